@@ -1,0 +1,1 @@
+"""Leave-out splits: choosing, making, checking and auditing them."""

@@ -1,0 +1,1 @@
+"""The stored data set: manifest, shards, writer and reader."""

@@ -1,0 +1,39 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+# Tests run side by side, one core each.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of third-party data (see docs/development.md)."""
+    folder = Path(os.environ.get("LEAVEOUT_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("third-party test data is absent; LEAVEOUT_TEST_DATA names its folder")
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run an installed command in `tmp_path`, and check its exit status and that it shows no traceback."""
+
+    def run(*command, status=0, **options):
+        options.setdefault("cwd", tmp_path)
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
