@@ -1,0 +1,237 @@
+"""Tables as people save them (CSV, TSV, xlsx), and CSV files that a spreadsheet opens safely."""
+
+import codecs
+import csv
+import datetime
+import io
+import os
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from datagen.errors import LeaveoutError, require
+
+_Line = tuple[int, list[str]]  # a row's line number, and its cells
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 60  # rows that are searched for the header
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_FORMULA = re.compile(r"'*\s*[=+\-@]")  # with the apostrophes, quoting can always be undone
+
+
+def column_key(name: str) -> str:
+    """What two spellings of a column's name share: "Video ID" is "video_id"."""
+    return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of text. Every row is as wide as the header, and columns are found by `column_key`."""
+
+    name: str  # the file's name, for messages
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]  # where each row starts in the file, from 1
+    notes: tuple[str, ...] = ()  # guesses that the user should hear of
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.header)
+
+    def index(self, column: str) -> int:
+        found = [i for i, name in enumerate(self.header) if column_key(name) == column_key(column)]
+        if not found:
+            raise _missing(self.name, [column], self.header)
+        if len(found) > 1:
+            raise LeaveoutError(
+                f'{self.name} has {len(found)} columns named "{column}".\nRename all but one.'
+            )
+        return found[0]
+
+    def column(self, column: str) -> list[str]:
+        at = self.index(column)
+        return [row[at] for row in self.rows]
+
+    def records(self, *columns: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number, and its cells in these columns."""
+        places = [self.index(column) for column in columns]
+        return ((line, [row[at] for at in places]) for line, row in zip(self.lines, self.rows, strict=True))
+
+
+def read_sheet(path: str | os.PathLike[str], required: Sequence[str] = ()) -> Sheet:
+    """Read a table. The `required` columns mark its header, and choose its delimiter or worksheet.
+
+    Cells are stripped. Titles above the header, empty rows and repeats of the header are skipped.
+    """
+    path = Path(path)
+    if not path.exists() or path.is_dir():
+        raise LeaveoutError(f"{path} is not a file.\nGive the path of a CSV, TSV or xlsx table.")
+    data = path.read_bytes()
+    notes: list[str] = []
+    if data.startswith(b"PK\x03\x04"):
+        worksheets = _worksheets(data, path.name)
+        lines = max(
+            worksheets.values(), key=lambda rows: _fit(rows[:_HEADER_WITHIN], required)[0], default=[]
+        )
+        if len(worksheets) > 1:
+            title = next(title for title, rows in worksheets.items() if rows is lines)
+            notes.append(f'{path.name} has {len(worksheets)} worksheets; "{title}" was read.')
+    else:
+        text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", _decode(data, path.name, notes)).rstrip("\x1a")
+        delimiter = max(_DELIMITERS, key=lambda each: _fit(_sample(text, each), required))
+        lines = list(_split(text, delimiter, path.name))
+    if not lines:
+        raise LeaveoutError(f"{path.name} is empty.\nGive a table with a header row.")
+    start = _header_place(lines[:_HEADER_WITHIN], required)
+    header = lines[start][1]
+    if absent := [name for name in required if column_key(name) not in map(column_key, header)]:
+        raise _missing(path.name, absent, header)
+    body = [
+        (line, _widen(row, len(header), path.name, line)) for line, row in lines[start + 1 :] if row != header
+    ]
+    return Sheet(path.name, header, [row for _, row in body], [line for line, _ in body], tuple(notes))
+
+
+def write_csv(file: TextIO, rows: Iterable[Sequence[Any]]) -> None:
+    """Write rows to a file opened with `newline=""`.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_sheet` takes off.
+    """
+    csv.writer(file).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+
+
+def _missing(name: str, absent: Sequence[str], header: Sequence[str]) -> LeaveoutError:
+    wanted = " or ".join(f'"{column}"' for column in absent)
+    present = ", ".join(cell[:40] for cell in header[:40] if cell)
+    return LeaveoutError(
+        f"{name} has no column {wanted}. Its header reads: {present}.\n"
+        "Check the column's name, and that the table has a header row."
+    )
+
+
+def _decode(data: bytes, name: str, notes: list[str]) -> str:
+    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8")
+    head = data[:2000]
+    if encoding == "utf-8" and head.count(0) > len(head) / 3:
+        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = "\0" if encoding != "utf-8" or 0 in data else _decode_legacy(data, name, notes)
+    if "\0" in text:
+        raise LeaveoutError(f"{name} is not a CSV, TSV or xlsx table.\nSave it as xlsx, or as CSV in UTF-8.")
+    return text.replace("\ufeff", "")
+
+
+def _decode_legacy(data: bytes, name: str, notes: list[str]) -> str:
+    """A few accents among ASCII are too little for a detector, and are nearly always Windows-1252."""
+    encoding = "cp1252"
+    if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]|[a-z]\x8e", data):
+        from charset_normalizer import from_bytes
+
+        encoding = getattr(from_bytes(data).best(), "encoding", encoding)
+    notes.append(f"{name} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8.")
+    return data.decode(encoding, errors="replace")
+
+
+def _cells(row: Iterable[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+
+
+def _split(text: str, delimiter: str, name: str, strict: bool = True) -> Iterator[_Line]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for row in reader:
+            if cells := _cells(row):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise LeaveoutError(
+                f"{name}, line {line}: a quoted cell does not end where it should ({error}).\n"
+                'Close the quote, and write a quote inside a cell as "".'
+            ) from error
+
+
+def _sample(text: str, delimiter: str) -> list[_Line]:
+    return list(islice(_split(text[: 1 << 20], delimiter, "", strict=False), _HEADER_WITHIN))
+
+
+def _named(row: Sequence[str], required: Sequence[str]) -> int:
+    return len(set(map(column_key, row)) & set(map(column_key, required)))
+
+
+def _header_place(lines: Sequence[_Line], required: Sequence[str]) -> int:
+    """The first row that names most of the required columns, and is about as full as the usual row."""
+    filled = [sum(map(bool, row)) for _, row in lines]
+    usual = max(Counter(filled).items(), key=lambda item: item[0] * item[1])[0]
+    return max(range(len(lines)), key=lambda i: (_named(lines[i][1], required), filled[i] > usual / 2))
+
+
+def _fit(lines: Sequence[_Line], required: Sequence[str]) -> tuple[int, bool, int]:
+    """How well these rows make the table that is wanted."""
+    if not lines:
+        return 0, False, 0
+    start = _header_place(lines, required)
+    header = lines[start][1]
+    regular = len(header) > 1 and all(len(row) <= len(header) for _, row in lines[start:])
+    return _named(header, required), regular, len(header)
+
+
+def _widen(row: list[str], width: int, name: str, line: int) -> list[str]:
+    if len(row) > width:
+        raise LeaveoutError(
+            f"{name}, line {line}: the row has {len(row)} cells, but the header has {width}.\n"
+            "Name every column in the header, and put quotes around a cell that holds the delimiter."
+        )
+    return row if len(row) == width else row + [""] * (width - len(row))
+
+
+def _worksheets(data: bytes, name: str) -> dict[str, list[_Line]]:
+    openpyxl = require("openpyxl", "tables")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+    except Exception as error:  # a damaged workbook fails anywhere in zipfile, the XML parser or openpyxl
+        raise LeaveoutError(
+            f"{name} cannot be read as an xlsx workbook ({error}).\nSave it again as xlsx or as CSV."
+        ) from error
+    worksheets = {}
+    for sheet in book.worksheets:
+        grid = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+        for span in sheet.merged_cells.ranges:  # a label merged downwards holds for all its rows
+            for row in grid[span.min_row : span.max_row]:
+                row[span.min_col - 1] = grid[span.min_row - 1][span.min_col - 1]
+        lines = [(line, cells) for line, row in enumerate(grid, 1) if (cells := _cells(row))]
+        if lines and sheet.sheet_state == "visible":
+            worksheets[sheet.title] = lines
+    return worksheets
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        # A true number is never ambiguous, so 1.234 must not look like a thousand.
+        return f"{text}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
