@@ -1,0 +1,162 @@
+"""What the `models` command does, as Python calls. Each model's family is imported when it is used."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import datagen
+from datagen.errors import LeaveoutError, check_range
+from datagen.terminal import note
+from models import seeds as sweeps
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from models.run import Run
+
+FAMILIES = {
+    **dict.fromkeys(["ide", "ide-joint", "toy-clip", "zero-shot"], "selection"),
+    "vae": "vision",
+    **dict.fromkeys(["count", "bert", "mm-bert", "artnet"], "masked"),
+}
+
+
+def train(
+    model: str,
+    dataset: datagen.Dataset | str | Path,
+    out: str | Path | None = None,
+    *,
+    split: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    encoder: str | Path | None = None,
+    features: np.ndarray | str | Path | None = None,
+    overwrite: bool = False,
+) -> Run:
+    """Train `model`, evaluate it, and return the run. An unfinished run in `out` is resumed.
+
+    `settings` replaces single values of `config`, as a mapping or as "key=value" strings. `encoder` and
+    `features` give a selection model its input: a `vae` run, or one's own vector for each row.
+    """
+    family = family_of(model)
+    check_range("--seed", seed, 0, 2**32 - 1)
+    inputs = {
+        name: value for name, value in [("encoder", encoder), ("features", features)] if value is not None
+    }
+    if inputs and FAMILIES[model] != "selection":
+        raise LeaveoutError(f"{model} takes no --{next(iter(inputs))}.\nLeave that option out.")
+    dataset = _opened(dataset)
+    out = default_folder(model, dataset) if out is None else Path(out)
+    if sweeps.run_folders(out) != [out]:
+        raise LeaveoutError(
+            f"{out} holds a run for each of several seeds.\nAdd --seeds, or choose another --out."
+        )
+    if isinstance(settings, Mapping):
+        settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+    return family.train(
+        model,
+        dataset,
+        dataset.split(split),
+        out,
+        seed=seed,
+        device=device,
+        config=None if config is None else str(config),
+        overrides=list(settings),
+        overwrite=overwrite,
+        **inputs,
+    )
+
+
+def train_seeds(
+    model: str,
+    dataset: datagen.Dataset | str | Path,
+    out: str | Path | None = None,
+    *,
+    seeds: int = 5,
+    seed: int = 0,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
+    from datagen.store.files import write_atomic
+
+    family_of(model)
+    check_range("--seeds", seeds, 1, 1000)
+    dataset = _opened(dataset)
+    out = default_folder(model, dataset) if out is None else Path(out)
+    if is_first_process():
+        sweeps.check_folder(out, overwrite)
+    folders = {each: sweeps.seed_folder(out, each) for each in range(seed, seed + seeds)}
+    for each, folder in folders.items():
+        if is_first_process():
+            note(f"{model}, seed {each}")
+        train(model, dataset, folder, seed=each, overwrite=overwrite, **options)
+    if not is_first_process():
+        return {}
+    summary = sweeps.summarize({each: stored_metrics(folder) for each, folder in folders.items()})
+    write_atomic(out / sweeps.METRICS, (json.dumps(summary, indent=2) + "\n").encode())
+    return summary
+
+
+def evaluate(run: Run | str | Path, *, device: str = "auto") -> dict[str, Any]:
+    """Compute a run's metrics again from its weights; for several seeds, their means and intervals."""
+    from models.run import Run
+
+    path = run.path if isinstance(run, Run) else Path(run)
+    runs = [Run.open(folder) for folder in sweeps.run_folders(path)]
+    metrics = {each.seed: family_of(each.model).evaluate(each, device=device) for each in runs}
+    return metrics[runs[0].seed] if sweeps.run_folders(path) == [path] else sweeps.summarize(metrics)
+
+
+def select(
+    run: Run | str | Path, description: str, candidates: Sequence[Any], *, device: str = "auto"
+) -> np.ndarray:
+    """Score how well each candidate fits `description`; the highest is the model's choice.
+
+    Candidates are image files or RGB arrays for a run on images, and vectors otherwise.
+    """
+    from models.run import Run
+
+    if not isinstance(run, Run):
+        run = Run.open(sweeps.run_folders(Path(run))[0])
+    if FAMILIES.get(run.model) != "selection":
+        choices = ", ".join(name for name, family in FAMILIES.items() if family == "selection")
+        raise LeaveoutError(
+            f"{run.path} is a run of {run.model}, which does not select.\nGive a run of: {choices}."
+        )
+    return family_of(run.model).select(run, description, candidates, device=device)
+
+
+def family_of(model: str) -> ModuleType:
+    """The package that trains and evaluates `model`."""
+    if model not in FAMILIES:
+        raise LeaveoutError(f'there is no model "{model}".\nUse one of: {", ".join(FAMILIES)}.')
+    return importlib.import_module(f"models.{FAMILIES[model]}")
+
+
+def default_folder(model: str, dataset: datagen.Dataset | Path) -> Path:
+    """`runs/DATASET/MODEL`."""
+    path = dataset if isinstance(dataset, Path) else dataset.path
+    return Path("runs", path.resolve().name, model)
+
+
+def stored_metrics(folder: Path) -> dict[str, Any]:
+    """The metrics that training wrote."""
+    return dict(json.loads((folder / sweeps.METRICS).read_bytes()))
+
+
+def is_first_process() -> bool:
+    """Whether this process speaks for the others under torchrun."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def _opened(dataset: datagen.Dataset | str | Path) -> datagen.Dataset:
+    return dataset if isinstance(dataset, datagen.Dataset) else datagen.Dataset(dataset)

@@ -1,0 +1,129 @@
+"""The `models` command."""
+
+import importlib.util
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from datagen.terminal import note, run_command
+from models import api
+from models.summary import format_metrics
+
+app = typer.Typer(
+    help="Train and evaluate models of composition on data sets that datagen made.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `models train` wrote.")]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+@app.command()
+def train(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"One of: {', '.join(api.FAMILIES)}.")],
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder that datagen wrote.")],
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The split.  [default: novel, else the only one]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The run's folder.  [default: runs/DATASET/MODEL]")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The seed, or the first of --seeds.")] = 0,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="Train N runs, and give means with 95% intervals.")
+    ] = None,
+    device: Device = "auto",
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE|NAME", help="A YAML or JSON file, or a named config.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Replace one value of the config. Repeatable."),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="VAE_RUN|paper|joint", help="What turns images into features, for selection."),
+    ] = None,
+    features: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.npy", help="Your own features, one row for each row, for selection."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a run with other settings.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Train a model and evaluate it. An unfinished run is resumed."""
+    out = out or api.default_folder(model, dataset)
+    options: dict[str, Any] = {
+        "split": split,
+        "seed": seed,
+        "device": device,
+        "config": config,
+        "settings": settings or (),
+        "encoder": encoder,
+        "features": features,
+        "overwrite": overwrite,
+    }
+    if seeds is None:
+        api.train(model, dataset, out, **options)
+    else:
+        api.train_seeds(model, dataset, out, seeds=seeds, **options)
+    if api.is_first_process():
+        _show(api.stored_metrics(out), as_json)
+        note(f"The run is in {out}")
+
+
+@app.command("eval")
+def evaluate(run: RunFolder, device: Device = "auto", as_json: Json = False) -> None:
+    """Evaluate a run on each part of its split."""
+    metrics = api.evaluate(run, device=device)
+    if api.is_first_process():
+        _show(metrics, as_json)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # a vector may start with a minus sign
+def select(
+    run: RunFolder,
+    description: Annotated[str, typer.Argument(metavar="DESCRIPTION", help='Such as "red cube".')],
+    candidates: Annotated[
+        list[str],
+        typer.Argument(metavar="CANDIDATE...", help="Image files, or vectors written as 1,0,0.5."),
+    ],
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Rank candidates by how well they fit a description, the best first."""
+    scores = api.select(run, description, candidates, device=device).tolist()
+    ranking = sorted(zip(candidates, scores, strict=True), key=lambda pair: -pair[1])
+    if len(ranking) > 1 and ranking[0][1] == ranking[1][1]:
+        note("The best candidates tie; they stand in the order given.")
+    if as_json:
+        ranked = [{"candidate": candidate, "score": score} for candidate, score in ranking]
+        print(
+            json.dumps({"description": description, "selected": ranking[0][0], "ranking": ranked}, indent=2)
+        )
+    else:
+        print("\n".join(f"{candidate}\t{score:.4f}" for candidate, score in ranking))
+
+
+def _show(metrics: dict[str, Any], as_json: bool) -> None:
+    print(json.dumps(metrics, indent=2) if as_json else format_metrics(metrics))
+
+
+if Path(__file__).with_name("masked").joinpath("cli.py").exists():
+    for _name, _command in importlib.import_module("models.masked.cli").COMMANDS.items():
+        app.command(_name)(_command)
+if Path(__file__).with_name("report").joinpath("cli.py").exists():
+    app.command()(importlib.import_module("models.report.cli").report)
+
+
+def main() -> None:
+    """The entry point."""
+    run_command(app)
