@@ -1,0 +1,68 @@
+"""Safetensors files that carry a format version, a JSON state and a checksum of both. Nothing is pickled."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from datagen.errors import LeaveoutError
+from datagen.store.files import write_atomic
+
+FORMAT = 1
+
+
+class DamagedError(LeaveoutError):
+    """A file of a run is missing, or is not what was written."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(
+            f"{file} is {'damaged' if file.exists() else 'missing'}.\n"
+            "Restore it from a copy, or run the same `models train` again to repair the run."
+        )
+
+
+def check_format(file: Path, version: int) -> None:
+    """Refuse a file that a later leaveout wrote."""
+    if version > FORMAT:
+        raise LeaveoutError(
+            f"{file} has format {version}, and this leaveout reads up to format {FORMAT}.\nUpgrade leaveout."
+        )
+
+
+def write_tensors(file: Path, tensors: Mapping[str, Tensor], state: Any = None) -> None:
+    """Write the file whole or not at all."""
+    copies = {
+        name: tensor.detach().to("cpu", copy=True).contiguous()  # copies, as tied weights share memory
+        for name, tensor in tensors.items()
+    }
+    header = {"format": FORMAT, "state": state, "sha256": _digest(copies, state)}
+    write_atomic(file, save(copies, {"leaveout": json.dumps(header)}))
+
+
+def read_tensors(file: Path) -> tuple[dict[str, Tensor], Any]:
+    """The tensors and the state, checked against their checksum."""
+    try:
+        with safe_open(file, "pt") as opened:
+            header = json.loads(opened.metadata()["leaveout"])
+            check_format(file, header["format"])
+            tensors = {name: opened.get_tensor(name).clone() for name in opened.keys()}  # noqa: SIM118
+        if header["sha256"] == _digest(tensors, header["state"]):
+            return tensors, header["state"]
+    except (FileNotFoundError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise DamagedError(file) from error
+    raise DamagedError(file)
+
+
+def _digest(tensors: Mapping[str, Tensor], state: Any) -> str:
+    digest = hashlib.sha256(json.dumps(state).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
+        if tensor.numel():
+            digest.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
