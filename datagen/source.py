@@ -61,6 +61,7 @@ class Plan:
     compositions: Sequence[str] = ()  # if known already, a bad leave-out is refused before any work
     dimensions: Sequence[str] = ()  # the names of the `vector` column's dimensions
     factors: Sequence[str] = ()  # columns that hold true generative factors
+    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # "color": ["red", ..], for audits
     key: Sequence[str] = ()  # columns that together name a sample, which may lie in one part only
     libraries: Sequence[str] = ()  # distributions whose versions the manifest records
     counts: Mapping[str, int] = field(default_factory=dict)  # tallies made while planning

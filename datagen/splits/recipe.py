@@ -19,7 +19,7 @@ class Recipe:
     - `random`, `mcd` and `no-shortcut` choose `count` compositions themselves, another set for each `fold`.
     - `share` holds out random compositions until they have the share `novel` of all rows.
     - `column` tests on whole values of the column `by`, such as participants.
-    - `list` follows `assigned`, which gives a part for each group (for each row, where there are no groups).
+    - `list` follows `assigned`, as `read_split_list` reads it.
     """
 
     name: str = "novel"
@@ -33,13 +33,15 @@ class Recipe:
     fold: int = 0
     novel: float = 0.145
     by: str | None = None
-    assigned: tuple[tuple[str, str], ...] = ()
+    assigned: tuple[tuple[str, str, str], ...] = ()  # (group or row, composition or "" for all, part)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,99}", self.name):
             raise LeaveoutError(f'"{self.name}" cannot name a split. Use letters, digits, "-", "_" and ".".')
         if self.method not in METHODS:
-            raise LeaveoutError(f'there is no split method "{self.method}". Use one of: {", ".join(METHODS)}.')
+            raise LeaveoutError(
+                f'there is no split method "{self.method}". Use one of: {", ".join(METHODS)}.'
+            )
         if isinstance(self.leave_out, str):
             object.__setattr__(self, "leave_out", (self.leave_out,))
         if self.leave_out and self.method != "leave-out":

@@ -1,0 +1,140 @@
+"""`datagen split`, `info` and `verify`."""
+
+import json
+import textwrap
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import datagen
+from datagen.errors import LeaveoutError, check_range
+from datagen.splits.recipe import CHOOSING_METHODS, Recipe
+from datagen.terminal import note
+
+Folder = Annotated[Path, typer.Argument(metavar="DATASET", help="A data set's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+_WORDS_SHOWN = 40
+
+
+def split(
+    folder: Folder,
+    name: Annotated[str, typer.Option(help="The split's name.")],
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="Hold out descriptions with these words. Repeatable."),
+    ] = None,
+    method: Annotated[
+        str,
+        typer.Option(help="Or let it choose: random, mcd, no-shortcut, share, column.", show_default=False),
+    ] = "leave-out",
+    count: Annotated[int | None, typer.Option(help="Descriptions to choose.")] = None,
+    folds: Annotated[int, typer.Option(help="Make several choices, named NAME-0, NAME-1, ..")] = 1,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="For --method column.")] = None,
+    val: Annotated[float, typer.Option(help="Share of the seen rows for validation.")] = Recipe.val,
+    test: Annotated[float, typer.Option(help="Share of the seen rows for test_seen.")] = Recipe.test,
+    novel: Annotated[float, typer.Option(help="For --method share: the share of all rows.")] = Recipe.novel,
+    seed: Annotated[int, typer.Option(help="Seeds the choice and the shuffle.")] = 0,
+    from_list: Annotated[Path | None, typer.Option(metavar="CSV", help="Follow a list.")] = None,
+    to_list: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Write the split NAME as a list.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a split or list of this name.")
+    ] = False,
+) -> None:
+    """Add a split to a data set, or write one out as a list. No row is made again."""
+    from datagen.cli.summary import split_lines
+
+    dataset = datagen.Dataset(folder)
+    check_range("--folds", folds, 1, 100)
+    if method not in CHOOSING_METHODS and (folds > 1 or count is not None):
+        raise LeaveoutError(
+            f"--folds and --count need a --method that chooses: {', '.join(CHOOSING_METHODS)}."
+        )
+    described = bool(leave_out) or method != "leave-out"
+    if from_list and described or to_list and folds > 1:
+        raise LeaveoutError(
+            "a list is one whole split.\nGive --from-list alone, and --to-list without --folds."
+        )
+    if not (described or from_list or to_list):
+        raise LeaveoutError('nothing to hold out.\nGive --leave-out "red cube", --method or --from-list.')
+    if to_list and to_list.exists() and not overwrite:
+        raise LeaveoutError(f"{to_list} exists.\nChoose another file, or replace it with --overwrite.")
+
+    recipes = [datagen.read_split_list(from_list, name)] if from_list else []
+    if described:
+        one = Recipe(name, method, tuple(leave_out or ()), val=val, test=test, novel=novel, seed=seed, by=by)
+        names = [f"{name}-{fold}" for fold in range(folds)] if folds > 1 else [name]
+        recipes = [replace(one, name=named, count=count, fold=fold) for fold, named in enumerate(names)]
+    # The last fold is the one that may not exist, so it goes first and a refusal leaves nothing behind.
+    made = [datagen.make_split(dataset, recipe, overwrite=overwrite) for recipe in reversed(recipes)]
+    for result in reversed(made):
+        print(*split_lines(result), sep="\n")
+    if to_list:
+        datagen.write_split_list(dataset, dataset.split(name), to_list)
+        print(f"Wrote {to_list}")
+
+
+def info(folder: Folder, as_json: AsJson = False) -> None:
+    """Describe a data set, and audit each of its splits."""
+    from datagen.cli.summary import dataset_lines, split_lines
+
+    dataset = datagen.Dataset(folder)
+    manifest = dataset.manifest
+    splits = [dataset.split(name) for name in dataset.splits]
+    audits = {split.name: datagen.audit(dataset, split) for split in splits}
+    if as_json:
+        content: dict[str, Any] = {
+            "rows": len(dataset),
+            "fingerprint": dataset.fingerprint,
+            **asdict(manifest),
+        }
+        del content["units"], content["planning_counts"]
+        content |= {"shards": len(manifest.shards), "counts": manifest.counts, "losses": manifest.losses}
+        content["splits"] = {
+            split.name: {
+                **split.sizes,
+                "held_out": split.held_out,
+                "notes": split.notes,
+                "audit": audits[split.name],
+            }
+            for split in splits
+        }
+        print(json.dumps(content, indent=1))
+        return
+
+    print(*dataset_lines(dataset), *(f"Lost: {loss}" for loss in manifest.losses), sep="\n")
+    print(
+        f"Source: {manifest.source}, seed {manifest.seed}, {json.dumps(manifest.settings, ensure_ascii=False)}"
+    )
+    print("Columns:")
+    for name, column in dataset.columns.items():
+        kind = f"{column.dtype} {'×'.join(map(str, column.shape))}" if column.kind == "array" else column.kind
+        print(f"  {name:<14} {kind:<16} {column.about}")
+    if manifest.dimensions:
+        print(f"Dimensions: {', '.join(manifest.dimensions)}")
+    for split in splits:
+        counts = sorted(audits[split.name]["word_counts"].items(), key=lambda item: item[1])
+        words = ", ".join(f"{word}\0{n:,}" for word, n in counts[:_WORDS_SHOWN])
+        more = f", and {len(counts) - _WORDS_SHOWN:,} more (see --json)" if len(counts) > _WORDS_SHOWN else ""
+        print("", *split_lines(split), sep="\n")
+        for line in (*audits[split.name]["findings"], f"Training rows by word: {words}{more}."):
+            print(textwrap.fill(line, 110, initial_indent="  ", subsequent_indent="    ").replace("\0", " "))
+
+
+def verify(folder: Folder, as_json: AsJson = False) -> None:
+    """Check every shard's checksum and every split's guarantees."""
+    problems = datagen.verify(folder)
+    dataset = datagen.Dataset(folder)
+    if as_json:
+        print(json.dumps({"ok": not problems, "problems": problems, "losses": dataset.manifest.losses}))
+    elif not problems:
+        print(
+            f"{folder}: all {len(dataset):,} rows are sound, and no split leaks ({', '.join(dataset.splits)})."
+        )
+    for loss in dataset.manifest.losses:
+        note(f"Warning: rows are missing: {loss}")
+    if problems:
+        raise LeaveoutError("\n".join([f"{folder} failed verification:", *(f"  {p}" for p in problems)]))

@@ -1,0 +1,25 @@
+"""Data sets, splits and audits as lines for the terminal."""
+
+from datagen.splits.phrases import quoted
+from datagen.splits.split import Split
+from datagen.store.dataset import Dataset
+
+
+def dataset_lines(dataset: Dataset) -> list[str]:
+    """Size, provenance, notes and tallies."""
+    manifest = dataset.manifest
+    size = sum(shard.size for shard in manifest.shards) / 1e6
+    shards = f"{len(manifest.shards):,} shard{'s' * (len(manifest.shards) != 1)}"
+    return [
+        f"{dataset.path}: {len(dataset):,} rows in {shards}, {size:,.1f} MB",
+        f"Data: {manifest.provenance.kind} ({manifest.provenance.note.rstrip('.')})",
+        *manifest.notes,
+        *(f"{n:>9,}  {what}" for what, n in manifest.counts.items()),
+    ]
+
+
+def split_lines(split: Split) -> list[str]:
+    """The parts' sizes and what is held out."""
+    sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n or part != "unused")
+    held = f"Held out: {quoted(split.held_out)}" if split.held_out else "No description is held out."
+    return [f'Split "{split.name}": {sizes}', *(f"  {line}" for line in (held, *split.notes))]

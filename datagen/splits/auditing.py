@@ -1,0 +1,109 @@
+"""Is a split a real test of composition? Shortcuts, word counts, divergences and duplicates."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from datagen.splits.leaks import part_counts
+from datagen.splits.phrases import quoted
+from datagen.splits.recipe import PARTS
+from datagen.splits.split import TEST_NOVEL, TRAIN, Split
+from datagen.store.dataset import Dataset
+
+_CONTENT = ("vector", "image", "frame", "text")  # the first of these that exists is what a model sees
+
+
+def audit(dataset: Dataset, split: Split) -> dict[str, Any]:
+    """The audit as JSON values. docs/splits.md explains the keys; `findings` says it in sentences."""
+    names, codes = dataset.codes("composition")
+    counts = part_counts(split.labels, codes, len(names))
+    words, pairs = Pieces(names, atoms), Pieces(names, compounds)
+    seen = sorted(zip(words.names, words.count(counts[TRAIN]).astype(int).tolist(), strict=True))
+    content = next(name for name in _CONTENT if name in dataset.columns)
+    telling = _telling_words(split.held_out)
+    result = {
+        "shortcut_attributes": _shortcut_attributes(split.held_out, dataset.manifest.attributes),
+        "telling_words": telling,
+        "word_counts": dict(seen),
+        "atom_divergence": words.divergence(counts[TRAIN], counts[TEST_NOVEL], ATOM_ALPHA),
+        "compound_divergence": pairs.divergence(counts[TRAIN], counts[TEST_NOVEL], COMPOUND_ALPHA),
+        "duplicates_of": content,
+        "duplicates": _duplicates(dataset, split, content),
+    }
+    return result | {"findings": _findings(result, split)}
+
+
+def _telling_words(held_out: Sequence[str]) -> dict[str, list[str]]:
+    """For each held-out description that has any, the words that no other one has."""
+    uses = Counter(word for composition in held_out for word in atoms(composition))
+    telling = {name: [word for word in name.split() if uses[word] == 1] for name in held_out}
+    return {name: words for name, words in telling.items() if words and len(held_out) > 1}
+
+
+def _shortcut_attributes(held_out: Sequence[str], attributes: Mapping[str, Sequence[str]]) -> list[str]:
+    """The attributes that have another value in every held-out description."""
+    if len(held_out) < 2:
+        return []
+    sentences = [name.split() for name in held_out]
+    values = {
+        name: [frozenset(s).intersection(words) for s in sentences] for name, words in attributes.items()
+    }
+    if not attributes:
+        longest = max(map(len, sentences))
+        values = {f"word {k + 1}": [frozenset(s[k : k + 1]) for s in sentences] for k in range(longest)}
+    return [name for name, found in values.items() if all(found) and len(set(found)) == len(found)]
+
+
+def _duplicates(dataset: Dataset, split: Split, column: str) -> dict[str, int]:
+    """For each pair of parts, how many rows of the second have an exact copy in the first."""
+
+    def digest(value: Any) -> bytes:
+        return hashlib.sha256(value.encode() if isinstance(value, str) else value).digest()[:8]
+
+    batches = dataset.batches(None, [column], 64 if column == "image" else 4096)
+    hashes = np.concatenate([np.frombuffer(b"".join(map(digest, b[column])), np.uint64) for b in batches])
+    of_part = {part: hashes[split.labels == label] for label, part in enumerate(PARTS)}
+    return {f"{b} in {a}": int(np.isin(of_part[b], of_part[a]).sum()) for a, b in combinations(PARTS, 2)}
+
+
+def _findings(result: dict[str, Any], split: Split) -> list[str]:
+    held, telling = split.held_out, result["telling_words"]
+    findings = []
+    if attributes := result["shortcut_attributes"]:
+        alone = " or ".join(f"{name} alone" for name in attributes)
+        findings.append(
+            f"SHORTCUT: {alone} tells all {len(held)} left-out descriptions apart, so choosing among them "
+            "needs no composition. Report accuracy_all, or split with --method no-shortcut."
+        )
+    elif telling:
+        findings.append(
+            f"{'SHORTCUT' if len(telling) == len(held) else 'Partial shortcut'}: one word tells {len(telling)} "
+            f"of the {len(held)} left-out descriptions from all others: {quoted(telling, 5)}."
+        )
+    elif len(held) == 1:
+        findings.append("One description is left out, so only accuracy_all can score it.")
+    elif held:
+        findings.append("No single word tells a left-out description from the others.")
+    if held:
+        counts = result["word_counts"]
+        word = min(sorted({word for name in held for word in name.split()}), key=counts.__getitem__)
+        findings.append(
+            f'The rarest word of a left-out description is "{word}", in {counts[word]:,} training rows.'
+        )
+        atom, compound = (result[f"{kind}_divergence"] for kind in ("atom", "compound"))
+        if atom is not None and compound is not None:
+            findings.append(
+                f"From train to test_novel, atom divergence is {atom:.3f}, compound {compound:.3f}."
+            )
+    copies = [
+        f"{n:,} rows of {pair.replace(' in ', ' also in ')}" for pair, n in result["duplicates"].items() if n
+    ]
+    findings.append(
+        f"Exact duplicates of {result['duplicates_of']} across parts: {'; '.join(copies) or 'none'}."
+    )
+    return findings

@@ -1,0 +1,114 @@
+"""Choosing the compositions to hold out, from their row counts alone."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from datagen.errors import LeaveoutError
+from datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from datagen.splits.recipe import Recipe
+
+_ATOM_DIVERGENCE_ALLOWED = 0.02  # as in Keysers et al.
+_Cost = Callable[[np.ndarray], float]
+
+
+def choose_share(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
+    """Hold out random compositions until they have the share `recipe.novel` of the rows.
+
+    Frequent ones are likelier, as in ARTNet's split, where 6% of the compositions have 14.5% of the rows.
+    Each word keeps a third of its rows in its place, so that a verb stays known as a verb.
+    """
+    names = list(counts)
+    rng = np.random.default_rng(recipe.seed)
+    rows: Counter[tuple[int, str]] = Counter()
+    for name, count in counts.items():
+        rows.update(dict.fromkeys(enumerate(name.split()), count))
+    spare = {word: total * 2 / 3 for word, total in rows.items()}
+    lacking = recipe.novel * sum(counts.values())
+    held = []
+    for index in np.argsort(rng.exponential(size=len(names)) / np.sqrt(list(counts.values()))):
+        name = names[index]
+        words = list(enumerate(name.split()))
+        if counts[name] <= 2 * lacking and all(counts[name] <= spare[word] for word in words):
+            held.append(name)
+            lacking -= counts[name]
+            for word in words:
+                spare[word] -= counts[name]
+    return sorted(held)
+
+
+def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
+    """The held-out compositions of fold `recipe.fold`. No two folds of a seed are the same."""
+    names = list(counts)
+    words = Pieces(names, atoms)
+    cost = _cost(recipe.method, words, Pieces(names, compounds), np.array(list(counts.values()), float))
+    usual = max(1, len(names) // 3) if len(names) < 30 else len(names) // 10 + 7
+    sizes = [recipe.count or usual]
+    if recipe.method == "no-shortcut" and recipe.count is None:
+        sizes = [*range(usual, usual + 6), *range(usual - 1, max(3, usual - 6), -1)]
+
+    rng = np.random.default_rng(recipe.seed)
+    folds: list[np.ndarray] = []
+    while len(folds) <= recipe.fold:
+        found = (_search(words, len(names), size, cost, folds, rng) for size in sizes)
+        held = next(
+            (h for h in found if h is not None and (recipe.method != "no-shortcut" or not cost(h))), None
+        )
+        if held is None:
+            what = f"{recipe.count} descriptions" if recipe.count else "descriptions"
+            free = " and no one-word shortcut" if recipe.method == "no-shortcut" else ""
+            raise LeaveoutError(
+                f"found no {'further ' if folds else ''}set of {what} to hold out, among {len(names):,}, with "
+                f"every word kept in training{free}.\n"
+                + (f"Ask for at most {len(folds)} --folds." if folds else "Try another --count or --method.")
+            )
+        folds.append(held)
+    return [names[index] for index in np.flatnonzero(folds[-1])]
+
+
+def _cost(method: str, words: Pieces, pairs: Pieces, rows: np.ndarray) -> _Cost:
+    """What a method wants small, as a function of which compositions are held out. 0 cannot be bettered."""
+
+    def shortcuts(held: np.ndarray) -> float:
+        return float((words.count(held) == 1).sum())
+
+    def similarity(held: np.ndarray) -> float:
+        train, test = rows * ~held, rows * held
+        excess = (words.divergence(train, test, ATOM_ALPHA) or 0) - _ATOM_DIVERGENCE_ALLOWED
+        return 1 - (pairs.divergence(train, test, COMPOUND_ALPHA) or 0) + 10 * max(0.0, excess)
+
+    return {"no-shortcut": shortcuts, "mcd": similarity, "random": lambda held: 0.0}[method]
+
+
+def _search(
+    words: Pieces, n: int, size: int, cost: _Cost, earlier: list[np.ndarray], rng: np.random.Generator
+) -> np.ndarray | None:
+    """Hill-climb by swaps from random starts, which prefer compositions that earlier folds did not test."""
+    used = np.sum(earlier, axis=0) if earlier else np.zeros(n)
+    taken = {held.tobytes() for held in earlier}
+    occurs = words.count(np.ones(n))
+    best, lowest = None, np.inf
+    for attempt in range(200):
+        held = np.zeros(n, bool)
+        for index in np.argsort(rng.random(n) + used * (attempt < 20)):
+            held[index] = True
+            held[index] = (words.count(held) < occurs).all()
+            if held.sum() == size:
+                break
+        else:
+            continue
+        current = np.inf if held.tobytes() in taken else cost(held)
+        for _ in range(min(30 * n, 20_000)):
+            if current == 0:
+                break
+            trial = held.copy()
+            trial[rng.choice(np.flatnonzero(held))], trial[rng.choice(np.flatnonzero(~held))] = False, True
+            allowed = trial.tobytes() not in taken and (words.count(trial) < occurs).all()
+            if allowed and (value := cost(trial)) <= current:
+                held, current = trial, value
+        if current < lowest:
+            best, lowest = held, current
+        if lowest == 0 or (attempt + 1) * n >= 150 and best is not None or attempt >= 20 and lowest == np.inf:
+            break
+    return best

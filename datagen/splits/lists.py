@@ -1,0 +1,80 @@
+"""A split as a plain CSV list, to publish it or to apply it to another copy of the data.
+
+A line gives the part of a group, or of a row where there are no groups. It names a composition too only
+where a group's rows are not all used.
+"""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from datagen.errors import LeaveoutError
+from datagen.splits.recipe import PARTS, Recipe
+from datagen.splits.split import UNUSED, Split
+from datagen.store.dataset import Dataset
+from datagen.store.files import replacing
+
+
+def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str]) -> None:
+    """Write the columns `id`, `part` and `only`."""
+    from datagen.sheets import write_csv
+
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    for name, composition, label in zip(
+        _ids(dataset), dataset.column("composition"), split.labels, strict=True
+    ):
+        found[name][composition] = label
+    lines = [("id", "part", "only")]
+    for name, labels in found.items():
+        whole = len(set(labels.values())) == 1
+        used = [
+            (name, PARTS[label], "" if whole else only) for only, label in labels.items() if label != UNUSED
+        ]
+        lines += used[:1] if whole else used
+    with replacing(Path(path)) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, lines)
+
+
+def read_split_list(path: str | os.PathLike[str], name: str) -> Recipe:
+    """The recipe that follows a list."""
+    from datagen.sheets import read_sheet
+
+    sheet = read_sheet(Path(path), required=("id", "part"))
+    limits = sheet.column("only") if sheet.has("only") else [""] * len(sheet.rows)
+    assigned: dict[tuple[str, str], str] = {}
+    for (line, (group, cell)), only in zip(sheet.records("id", "part"), limits, strict=True):
+        part = cell.strip().casefold()
+        if part not in PARTS:
+            raise LeaveoutError(
+                f'{path}, line {line}: "{cell}" is not a part.\nUse one of: {", ".join(PARTS)}.'
+            )
+        if (other := assigned.setdefault((group.strip(), only.strip().casefold()), part)) != part:
+            raise LeaveoutError(
+                f'{path}, line {line}: "{group}" is in {part} and in {other}.\nKeep one line.'
+            )
+    return Recipe(name, "list", assigned=tuple((*key, part) for key, part in assigned.items()))
+
+
+def listed_labels(dataset: Dataset, recipe: Recipe, notes: list[str]) -> np.ndarray:
+    """Each row's part according to a list. Rows that it does not name go unused."""
+    parts = {(name, only): PARTS.index(part) for name, only, part in recipe.assigned}
+    ids = _ids(dataset)
+    listed = {name for name, _ in parts}
+    absent = listed - set(ids)
+    if absent == listed:
+        raise LeaveoutError(
+            f'no id of the list is in {dataset.path}, whose ids are like "{ids[0]}".\n'
+            "Give a list that was written for this data."
+        )
+    if absent:
+        notes.append(f"{len(absent):,} of the list's {len(listed):,} ids are not in the data set.")
+    rows = zip(ids, dataset.column("composition"), strict=True)
+    return np.array([parts.get(row, parts.get((row[0], ""), UNUSED)) for row in rows], np.int8)
+
+
+def _ids(dataset: Dataset) -> list[str]:
+    return (
+        list(dataset.column("group")) if "group" in dataset.columns else list(map(str, range(len(dataset))))
+    )

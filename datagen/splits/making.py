@@ -1,0 +1,123 @@
+"""From a recipe to a split that does not leak."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from datagen.errors import LeaveoutError
+from datagen.splits.choosing import choose, choose_share
+from datagen.splits.dealing import count_codes, deal_groups, deal_rows
+from datagen.splits.leaks import find_leaks
+from datagen.splits.lists import listed_labels
+from datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
+from datagen.splits.recipe import Recipe
+from datagen.splits.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, Split
+from datagen.store.dataset import Dataset
+from datagen.store.folder import writing
+
+
+def make_split(dataset: Dataset, recipe: Recipe, *, overwrite: bool = False) -> Split:
+    """Make a split and store it in the data set. Another one of that name is replaced only on request."""
+    split = compute_split(dataset, recipe)
+    with writing(dataset.path):
+        if not overwrite and _differs_from_stored(dataset, split):
+            raise LeaveoutError(
+                f'{dataset.path} already has another split named "{split.name}".\n'
+                "Choose another --name, or replace it with --overwrite."
+            )
+        store_split(dataset, split)
+    return split
+
+
+def store_split(dataset: Dataset, split: Split) -> None:
+    """Write a split into its data set. The caller holds the lock."""
+    (dataset.path / "splits").mkdir(exist_ok=True)
+    split.save(dataset.path / "splits" / f"{split.name}.h5")
+
+
+def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
+    """Follow a recipe, and refuse the result if it leaks."""
+    names, codes = dataset.codes("composition")
+    rng = np.random.default_rng(recipe.seed)
+    notes: list[str] = []
+    if recipe.method in ("column", "list"):
+        by_column = recipe.method == "column"
+        labels = _column_labels(dataset, recipe, rng) if by_column else listed_labels(dataset, recipe, notes)
+        held_out = _sort_out_tests(labels, names, codes, notes, strict=not by_column)
+    else:
+        counts = dict(zip(names, count_codes(codes, len(names)).tolist(), strict=True))
+        if recipe.method == "leave-out":
+            held_out, notes = match_phrases(recipe, names)
+        else:
+            held_out = choose_share(counts, recipe) if recipe.method == "share" else choose(counts, recipe)
+        held = np.isin(names, held_out)
+        if "group" in dataset.columns:
+            labels = deal_groups(codes, dataset.codes("group")[1], held, recipe, rng)
+        else:
+            labels = deal_rows(codes, held, recipe, rng)
+
+    split = Split(recipe, labels, tuple(held_out), dataset.fingerprint)
+    check_words_remain(held_out, _present(names, codes, labels == TRAIN))
+    if not split.sizes["train"]:
+        raise LeaveoutError(f'the split "{recipe.name}" would have no training row.\nLeave out less.')
+    if untested := sorted(set(held_out) - set(_present(names, codes, labels == TEST_NOVEL))):
+        notes.append(f"Held out but never tested, as their groups are in other parts: {quoted(untested)}.")
+    if leaks := find_leaks(dataset, split, names, codes):
+        raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\nChange how it is made.')
+    return replace(split, notes=tuple(notes))
+
+
+def _differs_from_stored(dataset: Dataset, split: Split) -> bool:
+    try:
+        return dataset.split(split.name).fingerprint != split.fingerprint
+    except LeaveoutError:  # absent, damaged or stale: nothing that could be lost
+        return False
+
+
+def _present(names: Sequence[str], codes: np.ndarray, where: np.ndarray) -> list[str]:
+    return [names[code] for code in np.flatnonzero(count_codes(codes[where], len(names)))]
+
+
+def _column_labels(dataset: Dataset, recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
+    """Give whole values of a column to the test, then to validation, as near their shares as can be."""
+    values, codes = dataset.codes(str(recipe.by))
+    if len(values) < 2:
+        raise LeaveoutError(
+            f'every row has the {recipe.by} "{values[0]}", so none can be held out.\n'
+            "Add data, or choose another split."
+        )
+    shares = count_codes(codes, len(values)) / len(codes)
+    part = np.full(len(values), TRAIN, np.int8)
+    for label, lacking in ((TEST_SEEN, recipe.test), (VAL, recipe.val)):
+        free = [value for value in rng.permutation(len(values)) if part[value] == TRAIN]
+        free.remove(max(free, key=lambda value: shares[value]))
+        if free and lacking and shares[free].min() > 2 * lacking:
+            part[min(free, key=lambda value: shares[value])] = label
+        for value in free:
+            if shares[value] <= 2 * lacking:
+                part[value] = label
+                lacking -= shares[value]
+    return part[codes]
+
+
+def _sort_out_tests(
+    labels: np.ndarray, names: list[str], codes: np.ndarray, notes: list[str], strict: bool
+) -> list[str]:
+    """Move test rows to the part that the training rows make true, and return the held-out compositions.
+
+    If `strict`, rows said to be novel stay so, and it is a leak if training has their composition.
+    """
+    trained = _present(names, codes, labels == TRAIN)
+    vocabulary = words_of(trained)
+    seen = np.isin(names, trained)[codes]
+    learnable = np.array([set(name.split()) <= vocabulary for name in names])[codes]
+    if not strict:
+        labels[(labels == TEST_SEEN) & ~seen] = TEST_NOVEL
+    hopeless = (labels != UNUSED) & ~seen & ((labels != TEST_NOVEL) | ~learnable)
+    if hopeless.any():
+        labels[hopeless] = UNUSED
+        lacking = sorted(words_of(_present(names, codes, hopeless)) - vocabulary)
+        words = f" ({quoted(lacking, 5)})" if lacking else ""
+        notes.append(f"{hopeless.sum():,} rows go unused: training lacks their description or a word{words}.")
+    return _present(names, codes, labels == TEST_NOVEL)

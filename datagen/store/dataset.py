@@ -1,0 +1,189 @@
+"""The reader: whole batches from a stored data set."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from datagen.errors import LeaveoutError, check_range
+from datagen.splits.split import Split
+from datagen.store.manifest import MANIFEST, Manifest, read_manifest
+from datagen.store.shard import ShardReader
+from datagen.store.shuffle import shuffled_blocks
+
+if TYPE_CHECKING:
+    import torch
+
+    from datagen.store.tensors import Tensors
+
+WORK = ".unfinished"  # the writer's folder inside a data set
+RowNumbers = Sequence[int] | np.ndarray
+_CACHED_BYTES = 16 * 2**20  # `batches` keeps a column of at most this size in memory
+_BLOCK_BYTES = 4 * 2**20  # and reads small rows this much at a time
+
+
+class Dataset:
+    """A data set on disk. Safe to fork, to pickle and to share between threads.
+
+    Each shard is held against its checksum before its first row is read.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        folder = Path(path)
+        if not (folder / MANIFEST).is_file():
+            if (folder / WORK).is_dir():
+                raise LeaveoutError(
+                    f"{folder} is unfinished.\nRun the command that began it again to resume."
+                )
+            cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+            raise LeaveoutError(f"{folder} is not a data set: {cause}.\nMake one first, as with: datagen toy")
+        manifest = read_manifest(folder)
+        self._attach(folder, manifest, [ShardReader(folder / shard.path, shard) for shard in manifest.shards])
+
+    @classmethod
+    def _of_shards(cls, folder: Path, manifest: Manifest, readers: list[ShardReader]) -> Dataset:
+        """For the writer: a data set whose manifest is not on the disk yet."""
+        dataset = cls.__new__(cls)
+        dataset._attach(folder, manifest, readers)
+        return dataset
+
+    def _attach(self, folder: Path, manifest: Manifest, readers: list[ShardReader]) -> None:
+        self.path, self.manifest, self.columns = folder, manifest, manifest.columns
+        self.fingerprint = manifest.fingerprint
+        self._readers = readers
+        self._edges = np.cumsum([0, *(shard.rows for shard in manifest.shards)])
+        self._cached: dict[str, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return int(self._edges[-1])
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.path}: {len(self):,} {self.manifest.provenance.kind} rows>"
+
+    def __getitem__(self, rows: int | RowNumbers) -> dict[str, Any]:
+        """One row, or a batch: with `DataLoader(batch_size=None)`, a sampler of row lists reads batches."""
+        if isinstance(rows, int | np.integer):
+            return {name: values[0] for name, values in self.read([int(rows)]).items()}
+        batch = self.read(rows)
+        return {name: list(v) if self.columns[name].kind == "text" else v for name, v in batch.items()}
+
+    def read(self, rows: RowNumbers, columns: Sequence[str] | None = None) -> dict[str, Any]:
+        """The rows, in the order given: arrays as arrays, text as arrays of `str`, the rest as lists."""
+        wanted = np.asarray(rows, dtype=np.int64)
+        if len(wanted) and not 0 <= wanted.min() <= wanted.max() < len(self):
+            raise IndexError(
+                f"{self.path} has rows 0 to {len(self) - 1}, not {wanted.min()} to {wanted.max()}"
+            )
+        batch: dict[str, Any] = {}
+        visits = None
+        for name in self._names(columns):
+            if name in self._cached:
+                batch[name] = self._cached[name].take(wanted, axis=0)
+                continue
+            column = self.columns[name]
+            shape, dtype = (column.shape, column.dtype) if column.kind == "array" else ((), "object")
+            out = np.empty((len(wanted), *shape), dtype)
+            visits = visits or self._visits(wanted)
+            for reader, local, places in visits:
+                reader.read(name, column, local, out, places)
+            batch[name] = out if column.kind in ("array", "text") else out.tolist()
+        return batch
+
+    def column(self, name: str) -> Any:
+        """A whole column, in memory."""
+        return self.read(np.arange(len(self)), [name])[name]
+
+    def codes(self, name: str) -> tuple[list[str], np.ndarray]:
+        """A text column's distinct values, sorted, and each row's place among them."""
+        if self.columns[self._names([name])[0]].kind != "text":
+            raise LeaveoutError(f'the column "{name}" of {self.path} is not text. Name a text column.')
+        by_shard = []
+        for reader in self._readers:
+            texts = reader.whole(name).tolist()
+            places = {text: place for place, text in enumerate(set(texts))}
+            local = np.fromiter(map(places.__getitem__, texts), _code_type(len(places)), len(texts))
+            by_shard.append(([text.decode() for text in places], local))
+        values = sorted({text for texts, _ in by_shard for text in texts})
+        code = {text: place for place, text in enumerate(values)}
+        dtype = _code_type(len(values))
+        parts = [np.array([code[text] for text in texts], dtype)[local] for texts, local in by_shard]
+        return values, np.concatenate(parts)
+
+    def batches(
+        self,
+        rows: RowNumbers | None = None,
+        columns: Sequence[str] | None = None,
+        batch_size: int = 256,
+        seed: int | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """One pass over `rows` (default: all). With a seed they are shuffled as a whole, across all shards."""
+        check_range("the batch size", batch_size, 1, 2**31)
+        names = self._names(columns)
+        for name in names:
+            small = self.columns[name].kind in ("array", "text") and self.column_bytes(name) <= _CACHED_BYTES
+            if small and name not in self._cached:
+                self._cached[name] = self.column(name)
+        row_bytes = sum(map(self.column_bytes, names)) // len(self) + 32
+        block = batch_size * max(1, _BLOCK_BYTES // (row_bytes * batch_size))
+        numbers = None if rows is None else np.asarray(rows, dtype=np.int64)
+        n = len(self) if numbers is None else len(numbers)
+        in_order = (np.arange(start, min(n, start + block)) for start in range(0, n, block))
+        for places in in_order if seed is None else shuffled_blocks(n, block, seed):
+            read = self.read(places if numbers is None else numbers[places], names)
+            for start in range(0, len(places), batch_size):
+                yield {name: values[start : start + batch_size] for name, values in read.items()}
+
+    def tensors(self, columns: Sequence[str], device: torch.device | str = "cpu") -> Tensors:
+        """Array columns to index by row numbers. They stay on the device if they are small."""
+        from datagen.store.tensors import Tensors
+
+        return Tensors(self, self._names(columns), device)
+
+    def column_bytes(self, name: str) -> int:
+        """About how much memory a whole column takes."""
+        column = self.columns[name]
+        if column.kind == "array":
+            return len(self) * np.dtype(column.dtype).itemsize * math.prod(column.shape)
+        if column.kind in ("text", "ragged"):
+            return len(self) * 80
+        return sum(shard.size for shard in self.manifest.shards)
+
+    @property
+    def splits(self) -> list[str]:
+        """The names of the stored splits."""
+        return sorted(path.stem for path in (self.path / "splits").glob("*.h5"))
+
+    def split(self, name: str | None = None) -> Split:
+        """A stored split. By default the one named `novel`, else the only one."""
+        stored = self.splits
+        wanted = name or (stored[0] if len(stored) == 1 else "novel")
+        if wanted not in stored:
+            raise LeaveoutError(
+                f'{self.path} has no split named "{wanted}". It has: {", ".join(stored) or "none"}.\n'
+                "Choose one with --split, or make one with: datagen split"
+            )
+        return Split.load(self.path / "splits" / f"{wanted}.h5", self)
+
+    def _names(self, columns: Sequence[str] | None) -> list[str]:
+        names = [columns] if isinstance(columns, str) else list(self.columns if columns is None else columns)
+        for name in names:
+            if name not in self.columns:
+                raise LeaveoutError(f'{self.path} has no column "{name}". It has: {", ".join(self.columns)}.')
+        return names
+
+    def _visits(self, rows: np.ndarray) -> list[tuple[ShardReader, np.ndarray, np.ndarray]]:
+        """For each shard that holds some of `rows`: their ascending numbers in it, and places in `rows`."""
+        order = np.argsort(rows)
+        ascending = rows[order]
+        cuts = np.searchsorted(ascending, self._edges)
+        spans = [(shard, slice(cuts[shard], cuts[shard + 1])) for shard in np.flatnonzero(np.diff(cuts))]
+        return [(self._readers[k], ascending[span] - self._edges[k], order[span]) for k, span in spans]
+
+
+def _code_type(values: int) -> type[np.signedinteger]:
+    return np.int16 if values < 2**15 else np.int32

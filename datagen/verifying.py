@@ -1,0 +1,44 @@
+"""`verify`: is every shard sound, and does no split leak?"""
+
+import os
+
+from datagen.errors import LeaveoutError
+from datagen.splits.leaks import find_leaks
+from datagen.splits.split import read_split
+from datagen.store.dataset import Dataset
+from datagen.store.shard import REPAIR, ShardReader, shard_problem
+from datagen.terminal import progress
+
+
+def verify(path: str | os.PathLike[str]) -> list[str]:
+    """Every problem of a data set. None means that it is whole and that no split leaks."""
+    dataset = Dataset(path)
+    folder, manifest = dataset.path, dataset.manifest
+    problems = []
+    with progress(len(dataset), "verifying") as advance:
+        for shard in manifest.shards:
+            if problem := shard_problem(folder / shard.path, shard):
+                problems.append(f"{problem}. {REPAIR}")
+            advance(shard.rows)
+    if problems:
+        return problems
+
+    named = {folder / shard.path for shard in manifest.shards}
+    for stray in sorted(set(folder.glob("shards/*.h5")) - named):
+        problems.append(f"{stray} is not in the manifest, so it would shift the row numbers. Move it away.")
+    readers = [ShardReader(folder / shard.path, shard, trusted=True) for shard in manifest.shards]
+    dataset = Dataset._of_shards(folder, manifest, readers)
+    compositions = dataset.codes("composition")
+    if not dataset.splits:
+        problems.append(f"{folder} has no split. Run the command that made it again, or datagen split.")
+    for name in dataset.splits:
+        try:
+            split, intact = read_split(folder / "splits" / f"{name}.h5", dataset)
+        except LeaveoutError as error:
+            problems.append(str(error).replace("\n", " "))
+            continue
+        faults = [f"leaks: {leak}" for leak in find_leaks(dataset, split, *compositions)]
+        if not faults and not intact:
+            faults = ["is damaged: its rows do not match its checksum"]
+        problems += [f'the split "{name}" {fault}. Run the command that made it again.' for fault in faults]
+    return problems
