@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from models.api import evaluate, select, train, train_seeds
     from models.run import Run
-    from models.selection.own import score
+    from models.selection.metrics import score
 
 __all__ = ["Run", "evaluate", "score", "select", "train", "train_seeds"]
 
-_HOMES = {"Run": "models.run", "score": "models.selection.own"}
+_HOMES = {"Run": "models.run", "score": "models.selection.metrics"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -35,7 +36,7 @@ def train(
     split: str | None = None,
     seed: int = 0,
     device: str = "auto",
-    config: str | Path | None = None,
+    config: str | Path | Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | Sequence[str] = (),
     encoder: str | Path | None = None,
     features: np.ndarray | str | Path | None = None,
@@ -59,8 +60,6 @@ def train(
         raise LeaveoutError(
             f"{out} holds a run for each of several seeds.\nAdd --seeds, or choose another --out."
         )
-    if isinstance(settings, Mapping):
-        settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
     return family.train(
         model,
         dataset,
@@ -68,8 +67,8 @@ def train(
         out,
         seed=seed,
         device=device,
-        config=None if config is None else str(config),
-        overrides=list(settings),
+        config=config,
+        overrides=settings,
         overwrite=overwrite,
         **inputs,
     )
@@ -106,14 +105,35 @@ def train_seeds(
     return summary
 
 
-def evaluate(run: Run | str | Path, *, device: str = "auto") -> dict[str, Any]:
-    """Compute a run's metrics again from its weights; for several seeds, their means and intervals."""
+def evaluate(
+    run: Run | str | Path, *, device: str = "auto", dataset: str | Path | None = None
+) -> dict[str, Any]:
+    """Compute a run's metrics again from its weights; for several seeds, their means and intervals.
+
+    `dataset` says where the data set is, if it has moved.
+    """
     from models.run import Run
+    from models.tensorfile import FORMAT
 
     path = run.path if isinstance(run, Run) else Path(run)
-    runs = [Run.open(folder) for folder in sweeps.run_folders(path)]
-    metrics = {each.seed: family_of(each.model).evaluate(each, device=device) for each in runs}
-    return metrics[runs[0].seed] if sweeps.run_folders(path) == [path] else sweeps.summarize(metrics)
+    folders, metrics = sweeps.run_folders(path), {}
+    for each in map(Run, folders):
+        labels = {"format": FORMAT, "model": each.model, "provenance": each.provenance}
+        metrics[each.seed] = labels | family_of(each.model).evaluate(each, device=device, dataset=dataset)
+    return metrics.popitem()[1] if folders == [path] else sweeps.summarize(metrics)
+
+
+def save_figures(run: Path, folder: Path) -> list[Path]:
+    """Write the pictures of a run, or of the first of several seeds, as PNG files."""
+    from models.run import Run
+
+    first = Run(sweeps.run_folders(run)[0])
+    files = []
+    for title, figure in family_of(first.model).figures(first).items():
+        folder.mkdir(parents=True, exist_ok=True)
+        files.append(folder / f"{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.png")
+        figure.savefig(files[-1], dpi=150)
+    return files
 
 
 def select(
@@ -126,7 +146,7 @@ def select(
     from models.run import Run
 
     if not isinstance(run, Run):
-        run = Run.open(sweeps.run_folders(Path(run))[0])
+        run = Run(sweeps.run_folders(Path(run))[0])
     if FAMILIES.get(run.model) != "selection":
         choices = ", ".join(name for name, family in FAMILIES.items() if family == "selection")
         raise LeaveoutError(

@@ -81,11 +81,24 @@ def train(
 
 
 @app.command("eval")
-def evaluate(run: RunFolder, device: Device = "auto", as_json: Json = False) -> None:
+def evaluate(
+    run: RunFolder,
+    dataset: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the data set is, if it has moved.")
+    ] = None,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the run's pictures there, as PNG.")
+    ] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
     """Evaluate a run on each part of its split."""
-    metrics = api.evaluate(run, device=device)
+    metrics = api.evaluate(run, device=device, dataset=dataset)
     if api.is_first_process():
         _show(metrics, as_json)
+        if figures:
+            files = api.save_figures(run, figures)
+            note("\n".join(f"Wrote {file}" for file in files) or f"{metrics['model']} has no pictures.")
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # a vector may start with a minus sign

@@ -46,7 +46,7 @@ def check_folder(folder: Path, overwrite: bool) -> None:
             )
         from models.run import Run
 
-        Run.open(folder)  # refuses another program's run.json
+        Run(folder)  # refuses another program's run.json
         shutil.rmtree(folder)
     elif not _seeds_present(folder) and any(folder.iterdir()):
         raise LeaveoutError(f"{folder} holds other files and is not a folder of runs.\nChoose another --out.")

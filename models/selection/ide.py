@@ -1,0 +1,161 @@
+"""Independent Density Estimation (Liu, arXiv 2512.10067, sections 3.1 and 3.2).
+
+Each word predicts a Gaussian for each feature. A description blends its words' means into a prototype,
+and the nearest candidate is selected.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from datagen.errors import check_range
+from models.run import Run
+from models.selection.examples import Examples, Moments, measure
+from models.selection.words import Vocabulary
+from models.training import Schedule, Step, fit
+
+BASE_ENTROPY = 3.0  # the paper's E; it shifts the heat map and cancels in eq. 3
+
+
+@dataclass(frozen=True)
+class IdeConfig(Schedule):
+    """The paper gives only `embedding`. A batch is made of words, since eq. 1 needs only their moments."""
+
+    embedding: int = 4
+    hidden: int = 64  # widened to twice the vocabulary, so that every word can reach its own optimum
+    temperature: float = 1.0  # τ in eq. 3
+    std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no variance
+    scoring_steps: int = 40  # of Fisher scoring on the output layer, after Adam
+    standardize: bool = False  # measure distances in units of each feature's spread
+    epochs: int = 100
+    batch_size: int = 4096
+    lr: float = 0.02
+    decay: Literal["constant", "cosine"] = "cosine"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("embedding", self.embedding, 1, 4096)
+        check_range("hidden", self.hidden, 1, 65536)
+        check_range("temperature", self.temperature, 1e-6, 1e6)
+        check_range("std_floor", self.std_floor, 1e-6, 10)
+        check_range("scoring_steps", self.scoring_steps, 0, 10**6)
+
+
+def gaussian_loss(mean: Tensor, log_std: Tensor, sample_mean: Tensor, sample_variance: Tensor) -> Tensor:
+    """Eq. 1 for each word and feature, averaged over the word's rows, which enter only by their moments."""
+    return log_std + (sample_variance + (sample_mean - mean) ** 2) / (2 * torch.exp(2 * log_std))
+
+
+def gaussian_entropy(std: Tensor) -> Tensor:
+    """Eq. 2."""
+    return torch.log(2 * math.pi * std**2) / 2 + 1 / 2
+
+
+def information_gain(std: Tensor) -> Tensor:
+    """The paper's g: how much a word tells of a feature, in nats."""
+    return BASE_ENTROPY - gaussian_entropy(std)
+
+
+def compose(mean: Tensor, std: Tensor, temperature: float) -> Tensor:
+    """Eq. 3: one prototype from the (words, dims) Gaussians; the surest word leads in each dimension."""
+    weights = torch.softmax(information_gain(std) / temperature, dim=0)
+    return (weights * mean).sum(dim=0)
+
+
+class Ide(nn.Module):
+    """The density network: a word's embedding, then two layers. It works on standardised features."""
+
+    Config = IdeConfig
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, config: IdeConfig, vocabulary: Vocabulary, width: int) -> None:
+        super().__init__()
+        self.config, self.vocabulary = config, vocabulary
+        hidden = max(config.hidden, 2 * len(vocabulary))
+        self.embedding = nn.Embedding(len(vocabulary), config.embedding)
+        self.hidden = nn.Sequential(nn.Linear(config.embedding, hidden), nn.LeakyReLU(0.1))
+        self.output = nn.Linear(hidden, 2 * width)
+        nn.init.zeros_(self.output.weight)  # every word starts as the Gaussian of all rows
+        nn.init.zeros_(self.output.bias)
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(width))
+        self.double()
+
+    def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """Each word's mean and log σ, (words, dims) each."""
+        mean, log_std = self.output(self.hidden(self.embedding(words))).chunk(2, dim=-1)
+        return mean, log_std
+
+    @torch.no_grad()
+    def densities(self) -> tuple[Tensor, Tensor]:
+        """Every word's μ and σ, in the features' own units."""
+        mean, log_std = self(self._all_words())
+        return self.centre + self.scale * mean, self.scale * log_std.exp()
+
+    def queries(self, descriptions: Sequence[str]) -> Tensor:
+        """The descriptions' prototypes, (descriptions, dims)."""
+        mean, std = self.densities()
+        each = map(self.vocabulary.indices, descriptions)
+        return torch.stack(
+            [
+                compose(mean[words], std[words], self.config.temperature) if words else self.centre
+                for words in each
+            ]
+        )
+
+    def scores(self, features: Tensor, queries: Tensor) -> Tensor:
+        """Minus the L2 distance, (candidates, descriptions)."""
+        unit = self.scale if self.config.standardize else 1.0
+        return -torch.cdist((features - self.centre) / unit, (queries - self.centre) / unit)
+
+    def learn(self, run: Run, examples: Examples) -> None:
+        """Minimise eq. 1. Words count alike, which moves no word's optimum and helps the rare ones."""
+        moments = measure(examples)
+        self.centre.copy_(moments.centre)
+        self.scale.copy_(moments.scale)
+        sample_mean, sample_variance = self._word_moments(moments, examples.descriptions)
+
+        def loss(step: Step) -> Tensor:
+            words = torch.as_tensor(step.rows, device=self.centre.device)
+            return gaussian_loss(*self(words), sample_mean[words], sample_variance[words]).mean()
+
+        fit(run, self, np.arange(len(self.vocabulary)), self.config, loss)
+        self._fisher_scoring(sample_mean, sample_variance)
+        run.save_tensors("weights", self.state_dict())
+
+    def _word_moments(self, moments: Moments, descriptions: Sequence[str]) -> tuple[Tensor, Tensor]:
+        has = torch.tensor(self.vocabulary.indicators(descriptions).T, dtype=torch.float64)
+        rows = (has @ moments.count)[:, None]
+        mean = has @ moments.total / rows
+        variance = (has @ moments.squares / rows - mean**2).clamp(min=0) + self.config.std_floor**2
+        return mean.to(self.centre.device), variance.to(self.centre.device)
+
+    @torch.no_grad()
+    def _fisher_scoring(self, sample_mean: Tensor, sample_variance: Tensor) -> None:
+        """Take natural-gradient steps on the output layer.
+
+        The curvature of eq. 1 in μ is 1/σ², which differs a millionfold between a symbolic feature and a
+        free one, so Adam stalls long before the optimum. Dividing by the Fisher information removes that.
+        """
+        words = self._all_words()
+        inputs = nn.functional.pad(self.hidden(self.embedding(words)), (0, 1), value=1.0)  # 1 for the bias
+        inverse = torch.linalg.pinv(inputs)
+        for _ in range(self.config.scoring_steps):
+            mean, log_std = (output.clone().requires_grad_() for output in self(words))
+            with torch.enable_grad():
+                loss = gaussian_loss(mean, log_std, sample_mean, sample_variance).sum()
+            mean_slope, std_slope = torch.autograd.grad(loss, [mean, log_std])
+            change = inverse @ torch.cat(
+                [mean_slope * torch.exp(2 * log_std), std_slope.clamp(min=-2) / 2], 1
+            )
+            self.output.weight -= change[:-1].T
+            self.output.bias -= change[-1]
+
+    def _all_words(self) -> Tensor:
+        return torch.arange(len(self.vocabulary), device=self.centre.device)

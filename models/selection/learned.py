@@ -1,0 +1,90 @@
+"""A selection model that is trained here, joined to its features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+import datagen
+from datagen.errors import LeaveoutError
+from models.run import Run
+from models.selection.cases import Scores
+from models.selection.examples import Examples, Features, count_codes
+from models.selection.ide import Ide
+from models.selection.inputs import Inputs, Source
+from models.selection.joint import IdeJoint
+from models.selection.toy_clip import ToyClip
+from models.selection.words import Vocabulary
+
+NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
+_NAMES = "names"  # names.json: the words and the feature dimensions, in the order of the weights
+
+
+class Learned:
+    """`net` turns descriptions into queries, and scores features against queries."""
+
+    def __init__(self, run: Run, device: torch.device) -> None:
+        names, kind = run.load_json(_NAMES), NETS[run.model]
+        self.device = device
+        self.vocabulary = Vocabulary(names["words"])
+        self.inputs = Inputs(run, names["dimensions"], device)
+        self.net: Ide | IdeJoint | ToyClip = kind(
+            run.settings(kind.Config), self.vocabulary, len(names["dimensions"])
+        ).to(device)
+        self._features: Features | None = None
+
+    @classmethod
+    def load(cls, run: Run, device: torch.device) -> Learned:
+        """The model of a trained run."""
+        model = cls(run, device)
+        run.load_weights(model.net)
+        return model
+
+    @classmethod
+    def train(
+        cls, run: Run, dataset: datagen.Dataset, split: datagen.Split, source: Source, device: torch.device
+    ) -> Learned:
+        """Train the run's model, on partial descriptions where the data set has them."""
+        if not len(split.train):
+            raise LeaveoutError(
+                "the split has no training rows.\nChoose another split, or generate more rows."
+            )
+        descriptions, codes = dataset.codes(
+            "partial_text" if "partial_text" in dataset.columns else "composition"
+        )
+        seen = np.flatnonzero(count_codes(codes, split.train, len(descriptions)))
+        words = Vocabulary(descriptions[code] for code in seen).words
+        dimensions = source.store(run, dataset, split, device)
+        run.save_json(_NAMES, {"format": 1, "words": words, "dimensions": dimensions})
+        torch.manual_seed(run.seed)
+        model = cls(run, device)
+        features = model._features = model.inputs.of_rows(dataset)
+        model.net.learn(run, Examples(features, len(dimensions), descriptions, codes, split.train, split.val))
+        model.net.eval()
+        return model
+
+    def labels(self) -> dict[str, Any]:
+        """What stands beside the model's figures."""
+        encoder = self.inputs.encoder
+        own = sum(parameter.numel() for parameter in self.net.parameters())
+        return {"parameters": own + (encoder.parameter_count if encoder else 0)}
+
+    @torch.no_grad()
+    def row_scores(self, dataset: datagen.Dataset, descriptions: Sequence[str]) -> Scores:
+        """The score function over the data set's rows."""
+        features, queries = self._features or self.inputs.of_rows(dataset), self.net.queries(descriptions)
+        return lambda rows: self._scores(features(rows), queries)
+
+    @torch.no_grad()
+    def candidate_scores(self, description: str, candidates: Sequence[Any]) -> np.ndarray:
+        """One score for each of a user's candidates."""
+        queries = self.net.queries([self.vocabulary.parse(description)])
+        return self._scores(self.inputs.of_candidates(candidates), queries)[:, 0]
+
+    @torch.no_grad()
+    def _scores(self, features: np.ndarray, queries: torch.Tensor) -> np.ndarray:
+        values = torch.tensor(features, dtype=torch.float64, device=self.device)
+        return self.net.scores(values, queries).float().cpu().numpy()  # rounding lets true ties be equal

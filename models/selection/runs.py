@@ -1,0 +1,92 @@
+"""Train, evaluate and use the run of a selection model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import datagen
+from datagen.errors import LeaveoutError
+from models.config import ConfigSource, Overrides, load_config
+from models.device import pick_device
+from models.run import Run
+from models.selection.inputs import Source
+from models.selection.learned import NETS, Learned
+from models.selection.metrics import all_metrics
+from models.selection.truth import Truth
+from models.selection.zero_shot import ZeroShot, ZeroShotConfig, load_towers
+
+
+def train(
+    model: str,
+    dataset: datagen.Dataset,
+    split: datagen.Split,
+    out: Path,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    config: ConfigSource = None,
+    overrides: Overrides = (),
+    overwrite: bool = False,
+    encoder: str | Path | None = None,
+    features: np.ndarray | str | Path | None = None,
+) -> Run:
+    """Train `model` into `out` and evaluate it."""
+    where = pick_device(device)
+    source = Source(model, dataset, encoder, features) if model in NETS else None
+    settings: Any = load_config(NETS[model].Config if source else ZeroShotConfig, config, overrides)
+    if source is None:
+        if "image" not in dataset.columns or encoder is not None or features is not None:
+            raise LeaveoutError(
+                "zero-shot looks at the images themselves.\n"
+                "Give a data set from `datagen blender` or `datagen images`, and no --encoder or --features."
+            )
+        load_towers(settings.pretrained, where)  # a wrong name leaves no run behind
+
+    with Run.start(
+        out,
+        model=model,
+        config=settings,
+        seed=seed,
+        dataset=dataset,
+        split=split,
+        overwrite=overwrite,
+        inputs=source.fingerprints if source else None,
+    ) as run:
+        if not run.finished:
+            scorer: Learned | ZeroShot
+            if source:
+                scorer = Learned.train(run, dataset, split, source, where)
+            else:
+                scorer = ZeroShot(run, where)
+                scorer.embed(dataset)
+            run.finish(_metrics(scorer, dataset, split, seed))
+    return run
+
+
+def evaluate(run: Run, *, device: str = "auto", dataset: str | Path | None = None) -> dict[str, Any]:
+    """The run's figures, computed again."""
+    scorer, rows = _load(run, pick_device(device)), run.dataset(dataset)
+    return _metrics(scorer, rows, run.split(rows), run.seed)
+
+
+def select(run: Run, description: str, candidates: Sequence[Any], *, device: str = "auto") -> np.ndarray:
+    """One score for each candidate, from the run's folder alone."""
+    if isinstance(candidates, str | Path) or not len(candidates):
+        raise LeaveoutError("there is nothing to select from.\nGive a list of one or more candidates.")
+    return _load(run, pick_device(device)).candidate_scores(description, candidates)
+
+
+def _load(run: Run, device: torch.device) -> Learned | ZeroShot:
+    return Learned.load(run, device) if run.model in NETS else ZeroShot(run, device)
+
+
+def _metrics(
+    scorer: Learned | ZeroShot, dataset: datagen.Dataset, split: datagen.Split, seed: int
+) -> dict[str, Any]:
+    truth = Truth.of(dataset)
+    return scorer.labels() | all_metrics(truth, split, scorer.row_scores(dataset, truth.descriptions), seed)

@@ -1,0 +1,47 @@
+"""Descriptions as bags of words."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from datagen.errors import LeaveoutError
+
+_ARTICLES = ("a", "an", "the")
+
+
+class Vocabulary:
+    """The distinct words of some descriptions, in alphabetical order."""
+
+    def __init__(self, descriptions: Iterable[str]) -> None:
+        self.words = sorted({word for description in descriptions for word in description.split()})
+        self._index = {word: index for index, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def indices(self, description: str) -> list[int]:
+        """The numbers of a description's words, in order. An unknown word tells nothing, and is skipped."""
+        return [self._index[word] for word in description.split() if word in self._index]
+
+    def indicators(self, descriptions: Sequence[str]) -> np.ndarray:
+        """(descriptions, words): whether each description has each word."""
+        table = np.zeros((len(descriptions), len(self)), bool)
+        for row, description in enumerate(descriptions):
+            table[row, self.indices(description)] = True
+        return table
+
+    def parse(self, typed: str) -> str:
+        """What a user typed, such as "A red cube", as a description. Refuses unknown words."""
+        words = [word for word in typed.casefold().split() if word in self._index or word not in _ARTICLES]
+        if not words:
+            raise LeaveoutError('the description has no words.\nGive one such as "red cube".')
+        for word in words:
+            if word not in self._index:
+                close = difflib.get_close_matches(word, self.words, 1)
+                guess = f'Did you mean "{close[0]}"? ' if close else ""
+                known = ", ".join(self.words[:40]) + (
+                    f" and {len(self) - 40:,} more" if len(self) > 40 else ""
+                )
+                raise LeaveoutError(f'the model never saw the word "{word}".\n{guess}It knows: {known}.')
+        return " ".join(words)
