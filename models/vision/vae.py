@@ -1,0 +1,50 @@
+"""The IDE paper's variational auto-encoder: two convolutions, four latents, two deconvolutions."""
+
+import torch
+from torch import Tensor, nn
+
+from models.vision.cutout import CROP_SIDE
+
+
+class VAE(nn.Module):
+    """Works on crops of (batch, CROP_SIDE, CROP_SIDE, 3) uint8.
+
+    The first stride is 4, so that most weights act on a 4 x 4 grid and cost little time.
+    """
+
+    def __init__(self, latents: int = 4, channels: int = 64) -> None:
+        super().__init__()
+        grid = (2 * channels, CROP_SIDE // 8, CROP_SIDE // 8)
+        flat = grid[0] * grid[1] * grid[2]
+        self.encoder = nn.Sequential(
+            nn.Conv2d(3, channels, 4, stride=4),
+            nn.ReLU(),
+            nn.Conv2d(channels, 2 * channels, 4, stride=2, padding=1),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(flat, 2 * latents),
+        )
+        self.decoder = nn.Sequential(
+            nn.Linear(latents, flat),
+            nn.ReLU(),
+            nn.Unflatten(1, grid),
+            nn.ConvTranspose2d(2 * channels, channels, 4, stride=2, padding=1),
+            nn.ReLU(),
+            nn.ConvTranspose2d(channels, 3, 4, stride=4),
+        )
+
+    def encode(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """The posterior's mean and log variance, each (batch, latents)."""
+        mean, log_variance = self.encoder(4 * (crops.permute(0, 3, 1, 2) / 255 - 0.5)).chunk(2, dim=1)
+        return mean, log_variance - 4
+
+    def decode(self, latents: Tensor) -> Tensor:
+        """Colours from 0 to 1, as (batch, CROP_SIDE, CROP_SIDE, 3)."""
+        return torch.sigmoid(self.decoder(latents)).permute(0, 2, 3, 1)
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """Each crop's summed squared error, and its posterior's KL divergence from the prior."""
+        mean, log_variance = self.encode(crops)
+        latents = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
+        error = (self.decode(latents) - crops / 255).square().sum(dim=(1, 2, 3))
+        return error, (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1) / 2
