@@ -1,0 +1,37 @@
+"""How much work goes into an image.
+
+The object covers about 3% of the frame. The rest is floor and soft shadow, which need few pixels, so an
+image is a stack of Cycles renders of the same scene, each smaller and finer than the one below it. The
+lowest holds the whole frame with the object in it: wherever the lights are, no shadow can be cut off.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One Cycles render. Lengths are in frame heights, so that they suit any resolution."""
+
+    samples: int  # a pixel, at least
+    denoiser: str | None  # OpenImageDenoise's quality: FAST, BALANCED or HIGH
+    rows: int | None = None  # pixels to a frame height; None is the image's own resolution
+    margin: float | None = None  # covered around the object's box; None is the whole frame
+    effort: float = 0.0  # samples times area: a small object is mostly edge, and gets more samples
+
+    def samples_for(self, area: float, material: str) -> int:
+        """Samples a pixel for a window of this area, in whole rounds of eight."""
+        effort = self.effort * (2.25 if material == "metal" else 1)  # highlights converge slowly
+        return max(self.samples, 8 * min(round(effort / area / 8), 32))
+
+
+Quality = tuple[Layer, ...]
+
+QUALITIES: dict[str, Quality] = {
+    "draft": (Layer(4, "FAST", rows=30), Layer(4, "FAST", margin=0.06)),
+    "standard": (
+        Layer(8, "FAST", rows=36),
+        Layer(8, "BALANCED", rows=120, margin=0.14),
+        Layer(16, "BALANCED", margin=0.025, effort=1.75),
+    ),
+    "reference": (Layer(512, "HIGH"),),
+}
