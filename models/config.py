@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 import math
 import types
 import typing
@@ -75,6 +76,9 @@ def _parse(override: str) -> tuple[str, str]:
     key, equals, value = override.partition("=")
     if not equals:
         raise LeaveoutError(f'"{override}" sets nothing.\nWrite it as --set name=value.')
+    with suppress(ValueError):
+        if isinstance(unquoted := json.loads(value), str):
+            value = unquoted
     return key.strip().replace("-", "_"), value.strip()
 
 

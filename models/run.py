@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import dataclasses
-import fcntl
 import hashlib
 import io
 import json
@@ -21,7 +20,7 @@ from torch import Tensor, nn
 
 import datagen
 from datagen.errors import LeaveoutError, check_range
-from datagen.store.files import sha256_file, write_atomic
+from datagen.store.files import sha256_file, write_atomic, write_lock
 from datagen.terminal import note
 from models.checkpoint import CHECKPOINTS
 from models.config import load_config
@@ -187,11 +186,13 @@ class Run:
         if rank() == 0:
             write_atomic(self.path / "loss.csv", text.getvalue().encode())
 
+    def labelled(self, result: Mapping[str, Any]) -> dict[str, Any]:
+        """A result with the format, the model and the kind of data that it stands on."""
+        return {"format": FORMAT, "model": self.model, "provenance": self.provenance, **result}
+
     def finish(self, metrics: Mapping[str, Any]) -> None:
         """Store `metrics.json`, mark the run as finished and drop its checkpoints."""
-        self.save_json(
-            "metrics", {"format": FORMAT, "model": self.model, "provenance": self.provenance, **metrics}
-        )
+        self.save_json("metrics", self.labelled(metrics))
         names = sorted({*self._written, *_STANDARD} - {*CHECKPOINTS})
         self._files = {name: sha256_file(self.path / name) for name in names if (self.path / name).exists()}
         self.record["files"] = self._files
@@ -229,12 +230,9 @@ def _claim(out: Path, record: dict[str, Any], split: datagen.Split, overwrite: b
     if out.is_file() or (any(out.glob("[!.]*")) and not (out / _RECORD).exists()):
         raise LeaveoutError(f"{out} holds something that is not a run.\nGive a new or empty folder as --out.")
     out.mkdir(parents=True, exist_ok=True)
-    try:
-        fcntl.flock(held.enter_context((out / _LOCK).open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise LeaveoutError(
-            f"another process is training {out}.\nWait for it, or give another --out."
-        ) from None
+    held.enter_context(write_lock(out / _LOCK, out))
+    for half_written in out.glob(".*.tmp"):
+        half_written.unlink()
 
     if (out / _RECORD).exists():
         old, new = Run(out), _identity(record)

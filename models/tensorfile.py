@@ -41,7 +41,7 @@ def write_tensors(file: Path, tensors: Mapping[str, Tensor], state: Any = None) 
         name: tensor.detach().to("cpu", copy=True).contiguous()  # copies, as tied weights share memory
         for name, tensor in tensors.items()
     }
-    header = {"format": FORMAT, "state": state, "sha256": _digest(copies, state)}
+    header = {"format": FORMAT, "state": state, "sha256": digest(copies, state)}
     write_atomic(file, save(copies, {"leaveout": json.dumps(header)}))
 
 
@@ -52,17 +52,18 @@ def read_tensors(file: Path) -> tuple[dict[str, Tensor], Any]:
             header = json.loads(opened.metadata()["leaveout"])
             check_format(file, header["format"])
             tensors = {name: opened.get_tensor(name).clone() for name in opened.keys()}  # noqa: SIM118
-        if header["sha256"] == _digest(tensors, header["state"]):
+        if header["sha256"] == digest(tensors, header["state"]):
             return tensors, header["state"]
     except (FileNotFoundError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise DamagedError(file) from error
     raise DamagedError(file)
 
 
-def _digest(tensors: Mapping[str, Tensor], state: Any) -> str:
-    digest = hashlib.sha256(json.dumps(state).encode())
+def digest(tensors: Mapping[str, Tensor], state: Any = None) -> str:
+    """The SHA-256 of the tensors, with their names and shapes, and of the state."""
+    total = hashlib.sha256(json.dumps(state).encode())
     for name, tensor in sorted(tensors.items()):
-        digest.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
+        total.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
         if tensor.numel():
-            digest.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()
+            total.update(tensor.cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return total.hexdigest()

@@ -1,0 +1,90 @@
+"""The commands that only masked-word models have."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from datagen.errors import LeaveoutError
+from datagen.terminal import note
+from models import masked
+from models.seeds import run_folders
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run of count, bert, mm-bert or artnet.")]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def predict(
+    run: RunFolder,
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help='An image file, or "-" for a text-only run.')],
+    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help='Such as "[MASK] the [MASK]".')],
+    boxes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--box", metavar="LEFT,TOP,RIGHT,BOTTOM", help="An object's box, in pixels. Repeatable."
+        ),
+    ] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Fill the masks of a sentence about an image."""
+    edges = [_edges(box) for box in boxes or ()]
+    answer = masked.predict(
+        _one_run(run), None if image == "-" else image, sentence, boxes=edges, device=device
+    )
+    if as_json:
+        print(json.dumps(answer, indent=2))
+        return
+    print(answer["sentence"])
+    for number, mask in enumerate(answer["masks"], 1):
+        chances = ("" if guess["probability"] is None else f" {guess['probability']:.2f}" for guess in mask)
+        print(
+            f"mask {number}: "
+            + ", ".join(g["word"] + chance for g, chance in zip(mask, chances, strict=True))
+        )
+    for reference in answer["references"]:
+        print(f"reference: {reference['text']} ({reference['relevance']:.2f})")
+    note(f"The model was trained on {answer['provenance']} data.")
+
+
+def validity(
+    run: RunFolder,
+    pairs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of valid pairs: verb, noun and, if you like, valid."),
+    ] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """The share of predicted verb-noun pairs that are in your table, or else anywhere in the data set."""
+    result = masked.validity(_one_run(run), pairs, device=device)
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    print(f"{result['model']} on {result['provenance']} data, against {result['against']}")
+    for part, share in result["shares"].items():
+        print(f"{part:<12}{'-' if share is None else f'{share:.3f}'}")
+    if others := result["others"][:10]:
+        print("commonest others: " + ", ".join(f"{o['verb']} {o['noun']} ({o['rows']})" for o in others))
+
+
+def _edges(box: str) -> list[float]:
+    try:
+        left, top, right, bottom = map(float, box.split(","))
+    except ValueError:
+        raise LeaveoutError(
+            f'"{box}" is not a box.\nGive left,top,right,bottom, such as 10,20,110,90.'
+        ) from None
+    return [left, top, right, bottom]
+
+
+def _one_run(run: Path) -> Path:
+    first = run_folders(run)[0]
+    if first != run:
+        note(f"Using {first}.")
+    return first
+
+
+COMMANDS = {"predict": predict, "validity": validity}

@@ -1,0 +1,89 @@
+"""Settings of the masked-word models. The defaults are the paper's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from datagen.errors import LeaveoutError, check_range
+from models.training import Schedule
+
+
+@dataclass(frozen=True)
+class MaskedConfig(Schedule):
+    """One config for all of Table 1; a model ignores the settings of parts that it lacks."""
+
+    epochs: int = 200
+    batch_size: int = 256
+    lr: float = 3e-5
+    eps: float = 1e-4
+    weight_decay: float = 0.01  # not in the paper
+    patience: int = 10  # not in the paper
+    amp: bool = True
+    fraction: float = 1.0  # of the training actions, for the sweep of Figure 4
+
+    layers: int = 4
+    width: int = 384
+    heads: int = 4
+    dropout: float = 0.1  # not in the paper: BERT's
+    pretrained: str | None = None  # a BERT's name or folder; its sizes replace the three above
+    resnet: str = "timm/resnet18.a1_in1k"
+    train_resnet: bool = False
+
+    mask_words: float = 1 / 3
+    mask_regions: float = 1 / 6
+    mask_composition: float = 0.0  # the share of training rows that are masked as in the test instead
+    visual_weight: float = 1.0  # λ of eq. 8; not in the paper
+    margin: float = 0.2  # m of eq. 8, between unit vectors; not in the paper
+
+    pool: int = 200
+    references: int = 3
+    nac_layers: int = 2  # not in the paper
+
+    # Each switch turns one part of ARTNet off, for an ablation.
+    amm: bool = True  # off: random references
+    arn: bool = True  # off: the context is the mean of the references' tokens
+    word_pairs: bool = True
+    region_pairs: bool = True
+    attention: bool = True  # off: all pairs weigh the same
+    transforms: bool = True
+    nac: bool = True  # off: the two modalities are added
+    lstm: bool = True  # off: the mean over the references
+    cce: bool = True  # off: the context is added to the masked word
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("mask_words", "mask_regions", "mask_composition", "dropout"):
+            check_range(name, getattr(self, name), 0, 1)
+        check_range("fraction", self.fraction, 0.001, 1)
+        check_range("layers", self.layers, 0, 48)
+        check_range("width", self.width, 1, 2048)
+        check_range("heads", self.heads, 1, self.width)
+        check_range("visual_weight", self.visual_weight, 0, 1000)
+        check_range("margin", self.margin, 0, 2)
+        check_range("pool", self.pool, 1, 10_000)
+        check_range("references", self.references, 1, self.pool)
+        check_range("nac_layers", self.nac_layers, 1, 16)
+        if self.width % self.heads:
+            raise LeaveoutError(
+                f"width {self.width} is no multiple of heads {self.heads}.\nChange one of them."
+            )
+        if not (self.word_pairs or self.region_pairs):
+            raise LeaveoutError("word_pairs and region_pairs are both off.\nKeep one, or train mm-bert.")
+
+
+CONFIGS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "small": {  # for two cores
+        "layers": 2,
+        "width": 128,
+        "epochs": 20,
+        "batch_size": 128,
+        "lr": 2e-3,
+        "eps": 1e-8,
+        "warmup": 0.1,
+        "decay": "cosine",
+        "clip": 1.0,
+        "patience": 0,
+        "validate_every": 2,
+        "mask_composition": 0.5,
+    },
+}

@@ -1,0 +1,25 @@
+"""Words and their numbers."""
+
+from collections.abc import Iterable
+
+PAD, MASK, UNKNOWN, START, END = range(5)
+SPECIAL = ("[PAD]", "[MASK]", "[UNK]", "[CLS]", "[SEP]")  # as BERT names them; never predicted
+
+
+class Vocabulary:
+    """The special tokens, then the words of the training rows in alphabetical order."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = [*SPECIAL, *sorted(set(words).difference(SPECIAL))]
+        self._numbers = {word: number for number, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, words: Iterable[str]) -> list[int]:
+        """The words' numbers, `UNKNOWN` for one that is not here."""
+        return [self._numbers.get(word, UNKNOWN) for word in words]
+
+    def decode(self, numbers: Iterable[int]) -> list[str]:
+        """The numbers' words, without padding."""
+        return [self.words[number] for number in numbers if number != PAD]
