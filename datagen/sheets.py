@@ -43,6 +43,7 @@ class Sheet:
     header: list[str]
     rows: list[list[str]]
     lines: list[int]  # where each row starts in the file, from 1
+    delimiter: str = ""  # empty for a workbook
     notes: tuple[str, ...] = ()  # guesses that the user should hear of
 
     def has(self, column: str) -> bool:
@@ -78,6 +79,7 @@ def read_sheet(path: str | os.PathLike[str], required: Sequence[str] = ()) -> Sh
         raise LeaveoutError(f"{path} is not a file.\nGive the path of a CSV, TSV or xlsx table.")
     data = path.read_bytes()
     notes: list[str] = []
+    delimiter = ""
     if data.startswith(b"PK\x03\x04"):
         worksheets = _worksheets(data, path.name)
         lines = max(
@@ -99,7 +101,8 @@ def read_sheet(path: str | os.PathLike[str], required: Sequence[str] = ()) -> Sh
     body = [
         (line, _widen(row, len(header), path.name, line)) for line, row in lines[start + 1 :] if row != header
     ]
-    return Sheet(path.name, header, [row for _, row in body], [line for line, _ in body], tuple(notes))
+    rows, numbers = [row for _, row in body], [line for line, _ in body]
+    return Sheet(path.name, header, rows, numbers, delimiter, tuple(notes))
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[Any]]) -> None:

@@ -1,0 +1,56 @@
+"""Users' labels as compositions: lower-case content words, one word to an attribute's value."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from datagen.sheets import Sheet
+
+_ARTICLES = frozenset(("a", "an", "the"))
+_MISSING = frozenset(
+    ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n")
+    + ("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def names(listed: str | Iterable[str]) -> tuple[str, ...]:
+    """Column names from a sequence, or from "sex,species"."""
+    parts = listed.split(",") if isinstance(listed, str) else listed
+    return tuple(part.strip() for part in parts if part.strip())
+
+
+def fold(text: str) -> list[str]:
+    return unicodedata.normalize("NFC", text.casefold()).split()
+
+
+def from_sentence(text: str) -> str:
+    """The content words: "A red_cube." gives "red cube"."""
+    words = (word.rstrip(".,;") for word in fold(text.replace("_", " ")))
+    return " ".join(word for word in words if word and word not in _ARTICLES)
+
+
+def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list[str]:
+    """Each row's composition, with one word from each column; empty where one of its cells is missing.
+
+    A composition is a bag of words, so a column's name goes before values that would not say whose they are.
+    """
+    values = [
+        ["" if is_missing(cell) else "-".join(fold(cell)) for cell in sheet.column(name)] for name in columns
+    ]
+    vocabularies = [set(each) - {""} for each in values]
+    for i, name in enumerate(columns):
+        if shared := vocabularies[i] & _ARTICLES.union(*vocabularies[:i], *vocabularies[i + 1 :]):
+            prefix = "-".join(fold(name))
+            values[i] = [value and f"{prefix}-{value}" for value in values[i]]
+            word = min(shared)
+            notes.append(f'"{word}" alone is ambiguous, so the words of {name} read like "{prefix}-{word}".')
+    return [" ".join(words) if all(words) else "" for words in zip(*values, strict=True)]
+
+
+def words_by_column(columns: Sequence[str], compositions: Iterable[str]) -> dict[str, list[str]]:
+    """Undo `from_columns`: the words that each column gave."""
+    by_place = zip(*map(str.split, compositions), strict=True)
+    return {column: sorted(set(words)) for column, words in zip(columns, by_place, strict=True)}

@@ -1,0 +1,131 @@
+"""Descriptions of images from a table of labels."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from datagen.errors import LeaveoutError
+from datagen.sheets import Sheet, column_key
+from datagen.sources.descriptions import from_columns, from_sentence, is_missing
+from datagen.sources.images.listing import Listing, Picture, printable
+
+_FILE_COLUMNS = ("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name")
+_FILE_COLUMNS += ("img", "photo", "picture", "image_id", "name", "id")
+_SENTENCE_COLUMNS = ("composition", "description", "text", "caption", "label", "class")
+_NOT_WORDS = ("split", "set", "part", "group", "notes", "comment", "comments")
+
+
+def describe_by_table(
+    sheet: Sheet, files: list[str], words: Sequence[str], group: str | None, listing: Listing
+) -> None:
+    """List the images that the table names, in the order of their paths."""
+    finder = _Finder(files)
+    file_column = _file_column(sheet, finder)
+    texts, compositions = _descriptions(
+        sheet, words, [file_column, *([group] if group else [])], listing.notes
+    )
+    groups = sheet.column(group) if group else [""] * len(sheet.rows)
+    listed: dict[str, tuple[int, Picture]] = {}
+    for row, cell in enumerate(sheet.column(file_column)):
+        line = sheet.lines[row]
+        if is_missing(cell) or not compositions[row] or (group and is_missing(groups[row])):
+            listing.counts["rows of labels dropped: a missing cell"] += 1
+            continue
+        found = finder.find(cell)
+        if len(found) > 1:
+            raise LeaveoutError(
+                f'{sheet.name}, line {line}: "{cell}" may be {found[0]} or {found[1]}.\n'
+                "Give the path with its folder."
+            )
+        name = found[0] if found else _spelling(cell).rpartition("/")[2]
+        picture = Picture(name, texts[row], compositions[row], groups[row])
+        first, earlier = listed.setdefault(found[0] if found else f"/{cell}", (line, picture))
+        if (earlier.composition, earlier.group) != (picture.composition, picture.group):
+            raise LeaveoutError(
+                f'{sheet.name}, lines {first} and {line}, label "{cell}" differently.\nKeep one of them.'
+            )
+        if first != line:
+            listing.counts["rows of labels dropped: repeated"] += 1
+        elif not found:
+            listing.absent.append(f"{name}, on line {line} of the labels, is not among the images.")
+    listing.pictures = sorted(listed[file][1] for file in files if file in listed)
+    if unlabelled := len(files) - len(listing.pictures):
+        listing.counts["images skipped: no label"] = unlabelled
+    if not listing.pictures:
+        raise LeaveoutError(
+            f"no row of {sheet.name} has both an image and a description.\nCheck --words and --group."
+        )
+
+
+def _spelling(path: str) -> str:
+    return printable(path).replace("\\", "/").removeprefix("./")
+
+
+class _Finder:
+    """Finds a file from its path in a table: from another machine, in other case, or with no ending."""
+
+    def __init__(self, files: list[str]) -> None:
+        self._exact = {printable(file): file for file in files}
+        self._whole: dict[str, list[str]] = defaultdict(list)
+        self._tails: dict[str, list[str]] = defaultdict(list)
+        for spelled, file in self._exact.items():
+            path = PurePosixPath(spelled.casefold())
+            self._whole[str(path)].append(file)
+            for parts in (path.parts, path.with_suffix("").parts):
+                for start in range(len(parts)):
+                    self._tails["/".join(parts[start:])].append(file)
+
+    def find(self, cell: str) -> list[str]:
+        spelled = _spelling(cell)
+        if spelled in self._exact:
+            return [self._exact[spelled]]
+        parts = spelled.casefold().split("/")
+        below = (self._whole.get("/".join(parts[start:])) for start in range(len(parts)))
+        return self._tails.get("/".join(parts)) or next(filter(None, below), [])
+
+
+def _file_column(sheet: Sheet, finder: _Finder) -> str:
+    """The column that names most of the images."""
+    candidates = [name for name in _FILE_COLUMNS if sheet.has(name)] + [name for name in sheet.header if name]
+    hits = {name: sum(bool(finder.find(cell)) for cell in sheet.column(name)[:2000]) for name in candidates}
+    best = max(hits, key=hits.__getitem__)
+    if not hits[best]:
+        raise LeaveoutError(
+            f"no column of {sheet.name} names an image of the folder. "
+            f"Its header reads: {', '.join(sheet.header)}.\n"
+            'Give it a column "file" with each image\'s path under that folder.'
+        )
+    if "." in best and finder.find(best):
+        raise LeaveoutError(f'{sheet.name} has no header row.\nAdd a first row such as "file,description".')
+    return best
+
+
+def _descriptions(
+    sheet: Sheet, words: Sequence[str], taken: list[str], notes: list[str]
+) -> tuple[list[str], list[str]]:
+    """Each row's text and composition; the composition is empty where a cell is missing."""
+    sentence = next(filter(sheet.has, _SENTENCE_COLUMNS), None)
+    if not words and not sentence:
+        skipped = set(map(column_key, (*taken, *_NOT_WORDS, *_FILE_COLUMNS, "")))
+        words = [
+            name for name in sheet.header if column_key(name) not in skipped and _has_letters(sheet, name)
+        ]
+        if not words:
+            raise LeaveoutError(
+                f"{sheet.name} has no column of descriptions. Its header reads: {', '.join(sheet.header)}.\n"
+                'Add a column "description", or name the columns with --words.'
+            )
+        notes.append(f"Descriptions come from: {', '.join(words).casefold()}. --words chooses others.")
+    if len(words) > 1:
+        compositions = from_columns(sheet, words, notes)
+        return compositions, compositions
+    cells = sheet.column(words[0] if words else str(sentence))
+    texts = sheet.column("text") if sentence == "composition" and not words and sheet.has("text") else cells
+    compositions = ["" if is_missing(cell) else from_sentence(cell) for cell in cells]
+    return [
+        " ".join(text.split()) or each for text, each in zip(texts, compositions, strict=True)
+    ], compositions
+
+
+def _has_letters(sheet: Sheet, column: str) -> bool:
+    return any(char.isalpha() for cell in sheet.column(column) if not is_missing(cell) for char in cell)

@@ -1,0 +1,103 @@
+"""Numbers as people write them. Whether "3,750" is large or small is settled by the table, never guessed."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from datagen.errors import LeaveoutError
+from datagen.sheets import Sheet
+from datagen.sources.descriptions import is_missing
+
+MARKS = {"point": ".", "comma": ","}
+
+_CELL = re.compile(
+    r"(?P<sign>[+-]?)(?P<before>[$€£¥]?)\s*(?P<late_sign>-?)(?P<digits>[.,]?\d[\d.,'’\s]*?)"
+    r"(?P<exponent>(?:[eE][+-]?\d+)?)\s*(?P<after>[$€£¥%]|°?[^\W\d_]{1,3}|)"
+)
+_DIGITS = {
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+)(?:[{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """A column read both ways. A reading is NaN where the cell is missing, or is no number that way."""
+
+    name: str
+    cells: list[str]
+    present: np.ndarray
+    readings: dict[str, np.ndarray]  # by decimal mark
+
+    @classmethod
+    def read(cls, name: str, cells: list[str]) -> "NumberColumn":
+        parsed = {
+            cell: _parse(cell) for cell in set(cells) if not (is_missing(cell) or cell.lower() == "none")
+        }
+        units = Counter(parsed[cell][0] for cell in cells if cell in parsed)
+        usual = units.most_common(1)[0][0] if units else ""
+        # "12%" among plain numbers, or "3 kg" among grams, is on another scale.
+        sound = {cell: both for cell, (unit, both) in parsed.items() if unit == usual}
+        both = np.array([sound.get(cell, (np.nan, np.nan)) for cell in cells]).reshape(-1, 2)
+        present = np.array([cell in parsed for cell in cells], bool)
+        return cls(name, cells, present, {".": both[:, 0], ",": both[:, 1]})
+
+    @property
+    def numeric(self) -> np.ndarray:
+        return ~np.isnan(self.readings["."]) | ~np.isnan(self.readings[","])
+
+    def proven_mark(self) -> str | None:
+        """The decimal mark under which more of its cells are numbers."""
+        point, comma = (np.count_nonzero(~np.isnan(self.readings[mark])) for mark in ".,")
+        return None if point == comma else "." if point > comma else ","
+
+
+def settle(sheet: Sheet, columns: Sequence[NumberColumn], decimal: str | None) -> np.ndarray:
+    """The values (rows, columns), NaN where missing. `decimal` is a key of `MARKS`, or None to find out."""
+    proven = {column.proven_mark() for column in columns} - {None}
+    common = next(iter(proven)) if len(proven) == 1 else None
+    values = []
+    for column in columns:
+        mark = MARKS[decimal] if decimal else column.proven_mark() or common or _unproven_mark(sheet, column)
+        reading = column.readings[mark]
+        for row in np.flatnonzero(column.present & np.isnan(reading))[:1]:
+            raise LeaveoutError(
+                f'{sheet.name}, line {sheet.lines[row]}: "{column.cells[row]}" in the column {column.name} '
+                f'is not a number like the others, whose decimal mark is "{mark}".\n'
+                "Correct or empty the cell, or choose other columns with --features."
+            )
+        values.append(reading)
+    return np.stack(values, axis=1)
+
+
+def _unproven_mark(sheet: Sheet, column: NumberColumn) -> str:
+    for row in np.flatnonzero(np.abs(column.readings["."] - column.readings[","]) > 0):
+        cell = column.cells[row]
+        if not (sheet.delimiter == "," and "." in cell):  # who writes decimal commas does not split by them
+            raise LeaveoutError(
+                f'{sheet.name}, line {sheet.lines[row]}: "{cell}" in the column {column.name} may mean '
+                f"{column.readings['.'][row]:g} or {column.readings[','][row]:g}.\n"
+                "Say which mark is the decimal one, with --decimal point or --decimal comma."
+            )
+    return "."
+
+
+def _parse(cell: str) -> tuple[str, tuple[float, float]]:
+    """The cell's unit, and its value with a decimal point and with a decimal comma."""
+    match = _CELL.fullmatch(cell.replace("\N{MINUS SIGN}", "-")) if len(cell) < 400 else None
+    if not match or (match["sign"] and match["late_sign"]):
+        return "", (np.nan, np.nan)
+
+    def value(mark: str) -> float:
+        digits = match["digits"].strip()
+        if not _DIGITS[mark].fullmatch(digits):
+            return np.nan
+        plain = re.sub(rf"[^\d{mark}]", "", digits).replace(mark, ".")
+        number = float(match["sign"] + match["late_sign"] + plain + match["exponent"])
+        return number if abs(number) <= _LARGEST else np.nan
+
+    return match["before"] + match["after"], (value("."), value(","))

@@ -1,0 +1,193 @@
+"""The `thor` source. The catalogue, recordings and a live simulator all give things, and things give rows."""
+
+import hashlib
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from datagen.errors import LeaveoutError, check_range, require
+from datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
+from datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
+from datagen.sources.thor.catalogue import catalogue_text, load_catalogue, shape_codes
+from datagen.sources.thor.recordings import read_recordings
+from datagen.sources.thor.simulator import Simulator, SimulatorLost
+from datagen.sources.thor.survey import survey
+from datagen.sources.thor.things import ADJECTIVES, DIMENSIONS, Thing
+from datagen.splits.recipe import Recipe
+from datagen.store.files import sha256_file
+from datagen.terminal import note
+
+LEAVE_OUT = ("cold apple", "unbroken countertop", "hot bottle", "light creditcard", "dirty bowl")
+SCENES = tuple(f"FloorPlan{rooms + i}" for rooms in (0, 200, 300, 400) for i in range(1, 31))
+COLUMNS = {
+    "text": 'the description, such as "a cold apple"',
+    "composition": "one attribute of the object, and its type",
+    "attributes": "every word that is true of the object, its type included",
+    "vector": "min(kg, 1); 0, 0.5 or 1 for cold, room temperature or hot; three flags; the type's code",
+    "constructed": "1 for a state that the object can have but was not recorded in; else 0",
+}
+_TRIES = 3
+
+Pool = dict[str, dict[Thing, float]]  # composition -> the things that it fits, with their weights
+
+
+@dataclass
+class Thor:
+    """`n` rows, spread evenly over the descriptions "a <attribute> <noun>"."""
+
+    n: int = 9000
+    recorded: Path | None = None
+    live: bool = False
+    native_only: bool = False
+    executable: Path | None = None  # None lets ai2thor download its Unity build
+    scenes: tuple[str, ...] = ()
+    timeout: float = 100.0  # seconds for one action
+
+    name: ClassVar[str] = "thor"
+
+    def __post_init__(self) -> None:
+        check_range("--n", self.n, 1, MAX_ROWS)
+        check_range("--timeout", self.timeout, 0.1, 86_400)
+        if self.live and self.recorded is not None:
+            raise LeaveoutError("--recorded and --live are two sources of objects.\nGive one of them.")
+        if not self.live and (self.executable is not None or self.scenes):
+            raise LeaveoutError("--executable and --scene are for the running simulator.\nAdd --live.")
+        if self.executable is not None:
+            self.executable = Path(self.executable).absolute()
+            if not self.executable.is_file() or not os.access(self.executable, os.X_OK):
+                raise LeaveoutError(
+                    f"{self.executable} is not an executable file.\n"
+                    "Give --executable the program of a Unity build."
+                )
+        self.scenes = (self.scenes,) if isinstance(self.scenes, str) else tuple(self.scenes)
+        for scene in self.scenes:
+            if not re.fullmatch(r"\w+", scene, re.ASCII):
+                raise LeaveoutError(
+                    f'"{scene}" is not the name of a scene.\nGive --scene one such as FloorPlan1.'
+                )
+
+    def plan(self, seed: int) -> Plan:
+        return self._plan_live() if self.live else self._plan_offline(seed)
+
+    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
+        if self.live:
+            yield from self._rows_live(unit, rng)
+        else:
+            span, (pool, recorded) = unit.spec
+            yield _draw_rows(span, pool, recorded, rng)
+
+    def close(self) -> None:
+        self._simulator.close()
+
+    @cached_property
+    def _simulator(self) -> Simulator:
+        return Simulator(self.executable, self.timeout)
+
+    def _plan_offline(self, seed: int) -> Plan:
+        recorded = load_catalogue() if self.recorded is None else read_recordings(Path(self.recorded))
+        weights: dict[Thing, float] = defaultdict(float)
+        for thing, count in sorted(recorded.items()):
+            states = [thing] if self.native_only else thing.states()
+            for state in states:
+                weights[state] += count / len(states)
+        pool = _pool(weights, np.random.default_rng(seed))
+        origin = "catalogue" if self.recorded is None else "recorded"
+        about = f"{recorded.total():,} objects recorded from AI2-THOR"
+        if self.recorded is None:
+            about = f"The embedded catalogue of {about}"
+        provenance = Provenance("simulated", f"{about}, in their recorded states.")
+        if not self.native_only:
+            provenance = Provenance(
+                "constructed",
+                f"{about}, set to every state that they can have. No simulator ran; "
+                "the column `constructed` marks the states that were not recorded.",
+            )
+        whole = self.recorded is None and not self.native_only and self.n >= 10 * len(pool)
+        few = f"{self.n:,} rows cannot hold all {len(pool):,} descriptions; a larger --n does."
+        fingerprint = hashlib.sha256(catalogue_text(recorded).encode()).hexdigest()
+        return Plan(
+            settings={"n": self.n, "objects": origin, "native_only": self.native_only},
+            units=row_units(self.n, (pool, set(recorded)), fingerprint),
+            columns=COLUMNS,
+            provenance=provenance,
+            split=Recipe(leave_out=LEAVE_OUT, skip_absent=not whole),
+            compositions=sorted(list(pool)[: self.n]),
+            dimensions=DIMENSIONS,
+            attributes=_attributes(recorded),
+            notes=[few] if self.n < len(pool) else [],
+            disk_bytes=150 * self.n,
+        )
+
+    def _plan_live(self) -> Plan:
+        require("ai2thor", "thor")
+        scenes = sorted({scene.removesuffix("_physics") for scene in self.scenes or SCENES})
+        build = sha256_file(self.executable) if self.executable else ""
+        sizes = [len(range(i, self.n, len(scenes))) for i in range(len(scenes))]
+        ran = f'the executable "{self.executable.name}"' if self.executable else "ai2thor's own Unity build"
+        return Plan(
+            settings={"n": self.n, "objects": "live", "native_only": self.native_only, "scenes": scenes},
+            units=[Unit(scene, None, build, size) for scene, size in zip(scenes, sizes, strict=True) if size],
+            columns=COLUMNS,
+            provenance=Provenance("simulated", f"Objects as {ran} reported them to ai2thor's Controller."),
+            split=Recipe(leave_out=LEAVE_OUT, skip_absent=True),
+            dimensions=DIMENSIONS,
+            attributes=_attributes(load_catalogue()),
+            libraries=("ai2thor",),
+            disk_bytes=150 * self.n,
+        )
+
+    def _rows_live(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
+        """A scene starts over after a restart, so its rows do not depend on when the simulator died."""
+        for attempt in range(1, _TRIES + 1):
+            try:
+                things, refused = survey(self._simulator, unit.name, act=not self.native_only)
+                break
+            except SimulatorLost as error:
+                if attempt < _TRIES:
+                    note(f"{unit.name}: the simulator {error}; restarting it.")
+                elif self._simulator.has_run:
+                    yield Loss(f"{unit.name}: the simulator {error}, on the last of {_TRIES} tries.")
+                    return
+                else:
+                    raise LeaveoutError(
+                        f"the simulator does not start: it {error}.\n"
+                        "See ~/.ai2thor/log/unity.log, and check --executable or leave out --live."
+                    ) from error
+        if refused:
+            yield Count("actions that the simulator refused", refused)
+        if things:
+            yield _draw_rows(range(unit.size), _pool(Counter(sorted(things)), rng), things, rng)
+
+
+def _attributes(things: Collection[Thing]) -> dict[str, list[str]]:
+    return {"state": list(ADJECTIVES), "noun": sorted({thing.noun for thing in things})}
+
+
+def _pool(weights: Mapping[Thing, float], rng: np.random.Generator) -> Pool:
+    pool: Pool = defaultdict(dict)
+    for thing, weight in weights.items():
+        for adjective in thing.adjectives():
+            pool[f"{adjective} {thing.noun}"][thing] = weight
+    return {composition: pool[composition] for composition in in_turn(pool, LEAVE_OUT, rng)}
+
+
+def _draw_rows(span: range, pool: Pool, recorded: Collection[Thing], rng: np.random.Generator) -> Rows:
+    compositions = [composition for composition, each in pool.items() for _ in each]
+    things = [thing for each in pool.values() for thing in each]
+    codes = shape_codes(thing.noun for thing in things)
+    attributes = [" ".join([*thing.adjectives(), thing.noun]) for thing in things]
+    picks = draw(span, [list(each.values()) for each in pool.values()], rng)
+    return {
+        "text": [f"a {compositions[i]}" for i in picks],
+        "composition": [compositions[i] for i in picks],
+        "attributes": [attributes[i] for i in picks],
+        "vector": np.array([thing.vector(codes[thing.noun]) for thing in things], np.float32)[picks],
+        "constructed": np.array([thing not in recorded for thing in things], np.uint8)[picks],
+    }
