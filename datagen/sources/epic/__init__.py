@@ -1,0 +1,5 @@
+"""EPIC-KITCHENS: narrated actions with their frames and object boxes."""
+
+from datagen.sources.epic.source import Epic
+
+__all__ = ["Epic"]

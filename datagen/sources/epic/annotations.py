@@ -1,0 +1,212 @@
+"""The action labels of EPIC-KITCHENS-55 and -100, checked as they are read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from datagen.errors import LeaveoutError
+from datagen.sheets import Sheet, read_sheet
+from datagen.sources.epic.cells import BadCell, located, parse_amount, parse_time, parse_video, parse_whole
+from datagen.sources.epic.clocks import Clock
+from datagen.sources.epic.words import Unusable, Words, find_words, head, one_word
+
+ACTION_TABLES = {
+    "55": ("EPIC_train_action_labels",),
+    "100": ("EPIC_100_train", "EPIC_100_validation"),
+}
+_PREFIX = {"55": "EPIC_", "100": "EPIC_100_"}
+_COLUMNS = ("video_id", "narration", "start_timestamp", "stop_timestamp", "verb", "noun")
+
+
+@dataclass(frozen=True)
+class Action:
+    """One narrated action. `verb` and `noun` are the two words of its composition."""
+
+    id: str
+    video_id: str
+    start: float  # seconds
+    stop: float
+    verb: str
+    noun: str
+    words: Words
+
+    @property
+    def participant(self) -> str:
+        return self.video_id.partition("_")[0]
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.stop) / 2
+
+
+@dataclass
+class Annotations:
+    """The usable actions of each video in order of time, and a tally of the others."""
+
+    folder: Path
+    edition: str = "100"
+    actions: dict[str, list[Action]] = field(default_factory=dict)
+    fps: dict[str, float] = field(default_factory=dict)
+    durations: dict[str, float] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def clock(self, video_id: str) -> Clock:
+        return Clock.of(video_id, self.fps.get(video_id))
+
+
+def find_table(folder: Path, stem: str) -> Path | None:
+    """The table of that name, as it was published or as a spreadsheet saved it."""
+    paths = (folder / f"{stem}{suffix}" for suffix in (".csv", ".tsv", ".xlsx"))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def action_tables(path: Path) -> list[Path]:
+    """The tables of actions that `path` is or holds."""
+    if path.is_file():
+        return [path]
+    found = (find_table(path, stem) for stems in ACTION_TABLES.values() for stem in stems)
+    return [table for table in found if table]
+
+
+def read_annotations(path: Path, classes: bool = False, participants: tuple[str, ...] = ()) -> Annotations:
+    """Read a folder of annotations, or one table of actions and the tables beside it."""
+    sheets = _action_sheets(path, (*_COLUMNS, "verb_class", "noun_class") if classes else _COLUMNS)
+    found = Annotations(path.parent if path.is_file() else path, _edition(sheets[0]))
+    _read_video_info(found)
+    names = {part: _class_names(found, part) for part in ("verb", "noun")} if classes else {}
+    invalid = _invalid_actions(found)
+    seen: dict[str, str] = {}
+    for sheet in sheets:
+        found.notes += sheet.notes
+        for line, row in _rows(sheet, found.edition):
+            with located(sheet.name, line):
+                if row["id"] in seen or not row["id"]:
+                    cause = f"is also in {seen[row['id']]}" if row["id"] else "is empty"
+                    raise BadCell(f'the action\'s ID "{row["id"]}" {cause}.\nGive each action its own.')
+                seen[row["id"]] = f"{sheet.name}, line {line}"
+                video_id = parse_video(row["video_id"])
+                if participants and video_id.partition("_")[0] not in participants:
+                    continue
+                found.counts["actions read"] += 1
+                try:
+                    action = _action(row, video_id, found, names, invalid)
+                    found.actions.setdefault(video_id, []).append(action)
+                except Unusable as reason:
+                    found.counts[f"dropped: {reason}"] += 1
+    for actions in found.actions.values():
+        actions.sort(key=lambda action: (action.start, action.stop, action.id))
+    return found
+
+
+def _action_sheets(path: Path, columns: tuple[str, ...]) -> list[Sheet]:
+    if not path.exists():
+        raise LeaveoutError(f"{path} does not exist.\nGive --annotations the folder of EPIC's CSV files.")
+    if path.suffix == ".pkl":
+        raise LeaveoutError(f"{path.name} is a pickle, which can run code.\nGive the CSV file of that name.")
+    sheets = [read_sheet(table, columns) for table in action_tables(path)]
+    if not sheets:
+        names = ", ".join(f"{stem}.csv" for stems in ACTION_TABLES.values() for stem in stems)
+        raise LeaveoutError(
+            f"{path} has none of {names}.\n"
+            "Give --annotations a clone of epic-kitchens-55-annotations or epic-kitchens-100-annotations."
+        )
+    if len(set(map(_edition, sheets))) > 1:
+        raise LeaveoutError(
+            f"{path} has the actions of both EPIC-KITCHENS-55 and -100, which overlap.\n"
+            f"Give --annotations one table, such as {path / sheets[0].name}."
+        )
+    return sheets
+
+
+def _edition(sheet: Sheet) -> str:
+    return "100" if sheet.has("narration_id") or sheet.name.startswith("EPIC_100") else "55"
+
+
+def _rows(sheet: Sheet, edition: str) -> Iterator[tuple[int, dict[str, str]]]:
+    optional = [name for name in ("start_frame", "stop_frame", "verb_class", "noun_class") if sheet.has(name)]
+    for line, cells in sheet.records("uid" if edition == "55" else "narration_id", *_COLUMNS, *optional):
+        row = dict(zip(("id", *_COLUMNS, *optional), cells, strict=True))
+        if edition == "55":
+            with located(sheet.name, line):
+                row["id"] = str(parse_whole("uid", row["id"]))
+        yield line, row
+
+
+def _action(
+    row: dict[str, str],
+    video_id: str,
+    found: Annotations,
+    names: dict[str, dict[int, str]],
+    invalid: set[tuple[str, str]],
+) -> Action:
+    rate = found.clock(video_id).rate
+    start, stop = (
+        parse_time(f"{end}_timestamp", row[f"{end}_timestamp"], row.get(f"{end}_frame", ""), rate)
+        for end in ("start", "stop")
+    )
+    if stop < start:
+        raise BadCell(
+            f"the action stops at {row['stop_timestamp']}, before it starts at {row['start_timestamp']}.\n"
+            "Correct its time stamps."
+        )
+    if (video_id, row["id"]) in invalid:
+        raise Unusable("listed as an invalid label")
+    duration = found.durations.get(video_id, stop)
+    if start > duration:
+        raise Unusable("starts after its video's end")
+    words = find_words(row["narration"], row["verb"], row["noun"])
+    verb, noun = (
+        _class_of(row, part, names[part]) if names else head(row[part]) for part in ("verb", "noun")
+    )
+    return Action(row["id"], video_id, start, min(stop, duration), verb, noun, words)
+
+
+def _class_of(row: dict[str, str], part: str, names: dict[int, str]) -> str:
+    number = parse_whole(f"{part}_class", row[f"{part}_class"])
+    if number not in names:
+        raise BadCell(
+            f"{part}_class {number} is not in the table of {part} classes.\n"
+            "Use the tables of one edition together."
+        )
+    return names[number]
+
+
+def _class_names(found: Annotations, part: str) -> dict[int, str]:
+    stem = f"{_PREFIX[found.edition]}{part}_classes"
+    path = find_table(found.folder, stem)
+    if path is None:
+        raise LeaveoutError(
+            f"--compositions classes needs {stem}.csv, which is not in {found.folder}.\n"
+            "Put it there, or use --compositions heads."
+        )
+    columns = (f"{part}_id", "class_key") if found.edition == "55" else ("id", "key")
+    names = {}
+    for line, (number, key) in read_sheet(path, columns).records(*columns):
+        with located(path.name, line):
+            if not one_word(key):
+                raise BadCell(f"{columns[1]} has no word.\nName the class.")
+            names[parse_whole(columns[0], number)] = one_word(key)
+    return names
+
+
+def _read_video_info(found: Annotations) -> None:
+    if path := find_table(found.folder, f"{_PREFIX[found.edition]}video_info"):
+        sheet = read_sheet(path, ("duration", "fps"))
+        video = "video" if sheet.has("video") else "video_id"
+        for line, (video_id, duration, fps) in sheet.records(video, "duration", "fps"):
+            with located(path.name, line):
+                found.durations[parse_video(video_id)] = parse_amount("duration", duration)
+                found.fps[parse_video(video_id)] = parse_amount("fps", fps)
+
+
+def _invalid_actions(found: Annotations) -> set[tuple[str, str]]:
+    path = find_table(found.folder, "EPIC_train_invalid_labels")
+    if path is None or found.edition != "55":
+        return set()
+    invalid = set()
+    for line, (video_id, uid) in read_sheet(path, ("video_id", "uid")).records("video_id", "uid"):
+        with located(path.name, line):
+            invalid.add((parse_video(video_id), str(parse_whole("uid", uid))))
+    return invalid

@@ -1,0 +1,33 @@
+"""A folder of trimmed clips, one action each, whose names are their labels."""
+
+import re
+from pathlib import Path
+
+from datagen.sources.epic.annotations import Action, Annotations
+from datagen.sources.epic.layout import VIDEO_SUFFIXES, Media
+from datagen.sources.epic.video import video_duration
+from datagen.sources.epic.words import find_words, head
+
+_CLIP_NAME = re.compile(r"([a-z]+)-([a-z]+(?:-[a-z]+)*)_(P\d{2,3}_\d{2,3})(?:_\d+)?")
+
+
+def find_clips(root: Path) -> dict[str, Media]:
+    """Clips named `NOUN-VERB_VIDEO.mp4`, such as `tap-turn-on_P01_09.mp4`, by the name of their unit."""
+    return {
+        path.stem.replace("-", "_"): Media("videos", path.absolute())
+        for path in sorted(root.iterdir())
+        if path.suffix.lower() in VIDEO_SUFFIXES and _CLIP_NAME.fullmatch(path.stem)
+    }
+
+
+def label_clips(root: Path, clips: dict[str, Media], participants: tuple[str, ...]) -> Annotations:
+    """One action a clip, as long as the clip, narrated as its verb and its noun."""
+    found = Annotations(root, notes=["Narrations are made from the clips' names; time counts within a clip."])
+    for unit, clip in clips.items():
+        noun, verb, video_id = _CLIP_NAME.findall(clip.path.stem)[0]
+        words = find_words(f"{verb} {noun}", verb, noun)
+        action = Action(clip.path.stem, video_id, 0, video_duration(clip.path) or 0, head(verb), noun, words)
+        if not participants or action.participant in participants:
+            found.actions[unit] = [action]
+            found.counts["actions read"] += 1
+    return found

@@ -1,0 +1,50 @@
+"""The columns of an EPIC-KITCHENS data set."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from datagen.sources.epic.annotations import Action
+
+TEXT_COLUMNS = {
+    "text": "the narration's lower-case words",
+    "composition": "the verb and the noun",
+    "group": "the action, whose frames stay in one part of a split",
+    "video_id": "the video, such as P01_01",
+    "participant": "the participant, such as P01",
+    "action_id": "the action's uid (EPIC-KITCHENS-55) or narration_id (-100)",
+    "verb": "the verb's lemma, or its class",
+    "noun": "the noun's lemma, or its class",
+    "verb_place": "the verb's index among the words of text",
+    "noun_place": "the noun's index among the words of text",
+    "verb_mentions": "the index of every word of text that is a form of the verb",
+    "noun_mentions": "the index of every word of text that is a form of the noun",
+    "time": "seconds into the video: of the frame, or without frames of the action's middle",
+}
+FRAME_COLUMNS = {
+    "frame": "the whole frame, JPEG, 112 × 112",
+    "regions": "the inside of each box, JPEG, 112 × 112",
+    "boxes": "(left, top, right, bottom) of each region, in pixels of the original frame",
+    "frame_size": "(width, height) of the original frame, in pixels",
+}
+
+
+def text_rows(actions: Sequence[Action], times: Sequence[float]) -> dict[str, Any]:
+    """The text columns, one row for each action given."""
+    words = [action.words for action in actions]
+    return {
+        "text": [" ".join(each.tokens) for each in words],
+        "composition": [f"{action.verb} {action.noun}" for action in actions],
+        "group": [action.id for action in actions],
+        "video_id": [action.video_id for action in actions],
+        "participant": [action.participant for action in actions],
+        "action_id": [action.id for action in actions],
+        "verb": [action.verb for action in actions],
+        "noun": [action.noun for action in actions],
+        "verb_place": np.array([each.verb_place for each in words], np.int32),
+        "noun_place": np.array([each.noun_place for each in words], np.int32),
+        "verb_mentions": [np.array(each.verb_mentions, np.int32) for each in words],
+        "noun_mentions": [np.array(each.noun_mentions, np.int32) for each in words],
+        "time": np.array(times, np.float64),
+    }

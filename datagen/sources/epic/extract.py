@@ -1,0 +1,122 @@
+"""One video's rows: choose its frames, read them, cut out their regions, and account for every action."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from datagen.source import Count, Loss, Rows
+from datagen.sources.epic.annotations import Action
+from datagen.sources.epic.cells import Box
+from datagen.sources.epic.clocks import Clock
+from datagen.sources.epic.columns import text_rows
+from datagen.sources.epic.layout import Media
+from datagen.sources.epic.moments import Moment, boxed_frames, keyframes
+from datagen.sources.epic.objects import Boxed
+from datagen.sources.epic.regions import cut_regions
+from datagen.sources.epic.stills import Stills
+from datagen.sources.epic.video import Damage, Frame, read_frames
+
+FindBoxes = Callable[[Moment, np.ndarray], Sequence[Box]]
+_Found = Iterator[tuple[Moment, Frame | Damage]]
+
+_OBJECT_STEP = 30  # object images are frames 1, 31, 61, ..
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that is needed to extract one video."""
+
+    actions: Sequence[Action]
+    boxed: Boxed
+    clock: Clock
+    every_boxed: bool
+
+    def moments(self, boxed: Boxed | None = None) -> list[Moment]:
+        choose = boxed_frames if self.every_boxed else keyframes
+        return choose(self.actions, self.boxed if boxed is None else boxed, self.clock)
+
+
+def extract(job: Job, media: Media, find_boxes: FindBoxes) -> Iterator[Rows | Count | Loss]:
+    """Yield a row a frame, then the tallies and the losses."""
+    absent = "no boxed frame of its own" if job.every_boxed else "none of its frames is on disk"
+    fates = dict.fromkeys((action.id for action in job.actions), f"dropped: {absent}")
+    kept, lost = set(), Counter[str]()
+    used = set()
+    counts = Counter[str]()
+    for moment, frame in (
+        _from_video(job, media) if media.kind == "videos" else _from_stills(job, media, counts)
+    ):
+        if isinstance(frame, Damage):
+            fates[moment.action.id] = "dropped: its frames are in a damaged file"
+            lost[frame.cause] += 1
+        elif frame.time in used:
+            fates[moment.action.id] = "dropped: its frame is another action's"
+        else:
+            used.add(frame.time)
+            kept.add(moment.action.id)
+            boxes = find_boxes(moment, frame.rgb)
+            counts["frames with no box"] += not boxes
+            yield _row(moment.action, frame, boxes)
+    counts.update(fate for action, fate in fates.items() if action not in kept)
+    counts.update({"actions kept": len(kept), f"frames from {media.kind}": len(used)})
+    yield from (Count(what, n) for what, n in counts.items() if n)
+    if lost:
+        causes = "; ".join(list(lost)[:3])
+        yield Loss(
+            f"{media.label} {causes}: {lost.total():,} of {lost.total() + len(used):,} frames are lost"
+        )
+
+
+def _row(action: Action, frame: Frame, boxes: Sequence[Box]) -> Rows:
+    whole, regions = cut_regions(frame.rgb, boxes)
+    return text_rows([action], [frame.time]) | {
+        "frame": [whole],
+        "regions": [regions],
+        "boxes": [np.array(boxes, np.float32).reshape(-1, 4)],
+        "frame_size": np.array([frame.rgb.shape[1::-1]], np.int32),
+    }
+
+
+def _from_video(job: Job, media: Media) -> _Found:
+    moments = job.moments()
+    return zip(moments, read_frames(media.path, [moment.time for moment in moments]), strict=True)
+
+
+def _from_stills(job: Job, media: Media, counts: Counter[str]) -> _Found:
+    """Where frames were thinned out, another of the action's stands in. Where they are damaged, none does."""
+    stills, clock = Stills(media.path), job.clock
+    objects = media.kind == "object-images"
+
+    def number_of(object_frame: int) -> int:
+        return object_frame if objects else clock.object_to_action(object_frame)
+
+    if stills.damage:
+        end = clock.action_frame(max(action.stop for action in job.actions))
+        numbers: Sequence[int] = range(1, end + _OBJECT_STEP, _OBJECT_STEP if objects else 1)
+        boxed = job.boxed
+    else:
+        numbers = stills.numbers
+        boxed = {frame: boxes for frame, boxes in job.boxed.items() if number_of(frame) in stills}
+        counts["boxed frames that are not on disk"] += len(job.boxed) - len(boxed)
+    ticks = [clock.object_to_action(number) for number in numbers] if objects else numbers
+    for moment in job.moments(boxed):
+        if moment.object_frame is not None:
+            number = number_of(moment.object_frame)
+        elif (at := _nearest_inside(moment.action, ticks, clock)) is not None:
+            number = numbers[at]
+            counts["keyframes off their action's middle"] += ticks[at] != clock.action_frame(moment.time)
+        else:
+            continue
+        rgb = stills.read(number)
+        time = clock.object_time(number) if objects else number / clock.rate
+        yield moment, rgb if isinstance(rgb, Damage) else Frame(time, rgb)
+
+
+def _nearest_inside(action: Action, ticks: Sequence[int], clock: Clock) -> int | None:
+    """The index of the action frame among `ticks` that is inside the action and nearest its middle."""
+    first, middle, last = map(clock.action_frame, (action.start, action.middle, action.stop))
+    inside = range(bisect_left(ticks, first), bisect_right(ticks, last))
+    return min(inside, key=lambda at: abs(ticks[at] - middle), default=None)

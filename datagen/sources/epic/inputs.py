@@ -1,0 +1,100 @@
+"""What the user has on disk: labels and media, matched up by video."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from datagen.errors import LeaveoutError
+from datagen.sources.epic.annotations import Annotations, action_tables, read_annotations
+from datagen.sources.epic.clips import find_clips, label_clips
+from datagen.sources.epic.layout import KINDS, Media, find_media
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """If frames are wanted, `media` has every key of `labels.actions`."""
+
+    labels: Annotations
+    media: dict[str, Media]
+    clips: bool = False
+
+
+def find_inputs(
+    root: Path | None,
+    annotations: Path | None,
+    kinds: tuple[str, ...],
+    classes: bool,
+    participants: tuple[str, ...],
+) -> Inputs:
+    """Read the labels, and keep the videos that are on disk as one of `kinds`. With no kinds, keep all."""
+    if root and not root.is_dir():
+        raise LeaveoutError(
+            f"--root {root} is not a folder.\nGive the folder EPIC-KITCHENS or EPIC_KITCHENS_2018."
+        )
+    if root and not annotations and (media := find_clips(root)):
+        if classes:
+            raise LeaveoutError("the names of clips give no classes.\nUse --compositions heads.")
+        inputs = Inputs(label_clips(root, media, participants), media, clips=True)
+    else:
+        media = _media(root, kinds) if kinds else {}
+        inputs = Inputs(read_annotations(annotations or _annotations_in(root), classes, participants), media)
+    _check_actions(inputs.labels, participants)
+    if kinds:
+        _drop_absent_videos(inputs)
+    return inputs
+
+
+def _media(root: Path | None, kinds: tuple[str, ...]) -> dict[str, Media]:
+    if root is None:
+        raise LeaveoutError(
+            "frames need --root, the folder with the videos or their frames.\n"
+            "Give it, or take the text alone with --frames none."
+        )
+    if media := find_media(root, kinds):
+        return media
+    if others := sorted({each.kind for each in find_media(root, KINDS).values()}):
+        raise LeaveoutError(f"{root} has no {kinds[0]}.\nUse --media {others[0]}, or leave --media out.")
+    if find_clips(root):
+        raise LeaveoutError(f"{root} holds trimmed clips, named by their labels.\nLeave --annotations out.")
+    raise LeaveoutError(
+        f"{root} has no EPIC-KITCHENS videos or frames.\n"
+        "Give --root a folder with P01/videos/P01_01.MP4, P01/rgb_frames/P01_01.tar or the like."
+    )
+
+
+def _annotations_in(root: Path | None) -> Path:
+    folders = [root, *sorted(root.glob("*annotations*"))] if root else []
+    found = [folder for folder in folders if folder.is_dir() and action_tables(folder)]
+    if len(found) != 1:
+        cause = (
+            f"several folders of annotations ({', '.join(f.name for f in found)})"
+            if found
+            else "no annotations"
+        )
+        raise LeaveoutError(
+            f"{root} has {cause}.\n"
+            "Give --annotations a clone of epic-kitchens-55-annotations or epic-kitchens-100-annotations."
+        )
+    return found[0]
+
+
+def _check_actions(labels: Annotations, participants: tuple[str, ...]) -> None:
+    present = {actions[0].participant for actions in labels.actions.values()}
+    if absent := [name for name in participants if name not in present]:
+        raise LeaveoutError(
+            f"the annotations have no usable action of {', '.join(absent)}.\nCheck --participants."
+        )
+    if not present:
+        tally = ", ".join(f"{what} ({n:,})" for what, n in labels.counts.items()) or "it has no rows"
+        raise LeaveoutError(f"the table of actions gives no sample: {tally}.\nCheck its columns.")
+
+
+def _drop_absent_videos(inputs: Inputs) -> None:
+    labels = inputs.labels
+    if not labels.actions.keys() & inputs.media.keys():
+        raise LeaveoutError(
+            f"no video under --root (the first is {min(inputs.media)}) has actions in the annotations "
+            f"(the first is {min(labels.actions)}).\n"
+            "Test videos have no public labels, and P01_101 and its like are only in EPIC-KITCHENS-100."
+        )
+    for video_id in labels.actions.keys() - inputs.media.keys():
+        labels.counts["dropped: its video is not on disk"] += len(labels.actions.pop(video_id))

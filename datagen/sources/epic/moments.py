@@ -1,0 +1,59 @@
+"""Which frames stand for which action. No frame is given to two, since they may lie in different parts."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from datagen.sources.epic.annotations import Action
+from datagen.sources.epic.cells import Box
+from datagen.sources.epic.clocks import Clock
+from datagen.sources.epic.objects import Boxed
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A frame to extract."""
+
+    action: Action
+    time: float
+    object_frame: int | None = None  # None for the middle of an action
+    boxes: tuple[Box, ...] = ()
+
+
+def keyframes(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[Moment]:
+    """For each action the boxed frame nearest its middle that no nearer action took, else the middle."""
+    chosen: dict[int, int] = {}
+    taken = set()
+    for _, action, frame in _claims(actions, boxed, clock):
+        if action not in chosen and frame not in taken:
+            chosen[action] = frame
+            taken.add(frame)
+    moments = [
+        _boxed(action, chosen[i], boxed, clock) if i in chosen else Moment(action, action.middle)
+        for i, action in enumerate(actions)
+    ]
+    return sorted(moments, key=lambda moment: moment.time)
+
+
+def boxed_frames(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[Moment]:
+    """Every boxed frame inside an action, given to the action whose middle is nearest."""
+    owners: dict[int, int] = {}
+    for _, action, frame in _claims(actions, boxed, clock):
+        owners.setdefault(frame, action)
+    return [_boxed(actions[owners[frame]], frame, boxed, clock) for frame in sorted(owners)]
+
+
+def _boxed(action: Action, frame: int, boxed: Boxed, clock: Clock) -> Moment:
+    return Moment(action, clock.object_time(frame), frame, boxed[frame])
+
+
+def _claims(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[tuple[float, int, int]]:
+    """(distance from the middle, action's index, object frame) of each frame in an action, nearest first."""
+    frames = sorted(boxed)
+    ticks = [clock.object_to_action(frame) for frame in frames]
+    claims = []
+    for i, action in enumerate(actions):
+        first = bisect_left(ticks, clock.action_frame(action.start))
+        last = bisect_right(ticks, clock.action_frame(action.stop))
+        claims += [(abs(ticks[k] - action.middle * clock.rate), i, frames[k]) for k in range(first, last)]
+    return sorted(claims)

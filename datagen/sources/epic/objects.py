@@ -1,0 +1,54 @@
+"""The official object boxes of EPIC-KITCHENS-55. Their labels are never read."""
+
+from collections import Counter
+from collections.abc import Container, Iterable
+from pathlib import Path
+
+from datagen.sheets import read_sheet
+from datagen.sources.epic.cells import BadCell, Box, located, parse_boxes, parse_video, parse_whole
+
+OBJECT_TABLE = "EPIC_train_object_labels"
+TABLE_SIZE = (1920, 1080)  # the table's pixels, whatever the size of the video
+MOST_REGIONS = 12  # both limits follow Surís et al., Learning to Learn Words from Visual Scenes
+LEAST_SIDE = 10
+
+Boxed = dict[int, tuple[Box, ...]]
+"""The boxes of each object frame that has any, in the table's pixels."""
+
+
+def read_objects(path: Path, videos: Container[str], counts: Counter[str]) -> dict[str, Boxed]:
+    """Check the whole table, and keep the boxes of these videos."""
+    columns = ("video_id", "frame", "bounding_boxes")
+    found: dict[tuple[str, int], set[Box]] = {}
+    for line, (video, number, cell) in read_sheet(path, columns).records(*columns):
+        with located(path.name, line):
+            video_id, frame, boxes = parse_video(video), parse_whole("frame", number), parse_boxes(cell)
+            if frame == 0:
+                raise BadCell("frame is 0, but frames count from 1.\nCorrect the cell.")
+        if boxes and video_id in videos:
+            found.setdefault((video_id, frame), set()).update(boxes)
+    objects: dict[str, Boxed] = {}
+    for (video_id, frame), every in sorted(found.items()):
+        kept = usable_boxes(every, *TABLE_SIZE)
+        if len(kept) < len(every):
+            counts["boxes left out: under 10 pixels, or over 12 in a frame"] += len(every) - len(kept)
+        if kept:
+            objects.setdefault(video_id, {})[frame] = kept
+    return objects
+
+
+def usable_boxes(boxes: Iterable[Box], width: int, height: int) -> tuple[Box, ...]:
+    """Clip to the frame and drop slivers. Largest first, so that their order says nothing of their labels."""
+    clipped = {
+        (max(left, 0), max(top, 0), min(right, width), min(bottom, height))
+        for left, top, right, bottom in boxes
+    }
+    kept = [box for box in clipped if min(box[2] - box[0], box[3] - box[1]) >= LEAST_SIDE]
+    kept.sort(key=lambda box: ((box[0] - box[2]) * (box[3] - box[1]), box))
+    return tuple(kept[:MOST_REGIONS])
+
+
+def scale_boxes(boxes: Iterable[Box], width: int, height: int) -> list[Box]:
+    """From the table's pixels to those of a frame."""
+    x, y = width / TABLE_SIZE[0], height / TABLE_SIZE[1]
+    return [(left * x, top * y, right * x, bottom * y) for left, top, right, bottom in boxes]
