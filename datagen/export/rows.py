@@ -1,0 +1,78 @@
+"""What every format is written from: batches of rows with their parts, and pictures as files' bytes."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from datagen.errors import LeaveoutError
+from datagen.splits.recipe import PARTS
+from datagen.splits.split import Split
+from datagen.store.dataset import Dataset
+from datagen.store.manifest import Column
+
+ALL_PARTS = (*PARTS, "unused")
+_ADDED = {"row": Column("array", "int64"), "part": Column("text"), "provenance": Column("text")}
+_BATCH_BYTES = 16 * 2**20
+_BATCH_ROWS = 50_000
+
+
+@dataclass
+class RowStream:
+    """The data set's columns, after `row`, `part` and `provenance`. Images and masks become PNG `bytes`."""
+
+    dataset: Dataset
+    split: Split
+    advance: Callable[[int], Any]
+
+    def __post_init__(self) -> None:
+        stored = self.dataset.columns
+        if taken := sorted(_ADDED.keys() & stored.keys()):
+            raise LeaveoutError(f'an export adds the column "{taken[0]}".\nRename that column in the source.')
+        self._pictures = [name for name, column in stored.items() if _is_picture(column)]
+        self.columns = _ADDED | stored | dict.fromkeys(self._pictures, Column("bytes"))
+
+    def batches(self, rows: np.ndarray | None = None) -> Iterator[dict[str, Any]]:
+        """`rows` (default: all) in their order, a few megabytes at a time."""
+        dataset = self.dataset
+        row_bytes = sum(map(dataset.column_bytes, dataset.columns)) / len(dataset)
+        step = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / row_bytes)))
+        total = len(dataset) if rows is None else len(rows)
+        for start in range(0, total, step):
+            numbers = (
+                np.arange(start, min(total, start + step)) if rows is None else rows[start : start + step]
+            )
+            batch = {
+                "row": numbers,
+                "part": [ALL_PARTS[label] for label in self.split.labels[numbers]],
+                "provenance": [dataset.manifest.provenance.kind] * len(numbers),
+                **dataset.read(numbers),
+            }
+            yield batch | {name: list(map(_png, batch[name])) for name in self._pictures}
+            self.advance(len(numbers))
+
+    def each(self, rows: np.ndarray | None = None) -> Iterator[dict[str, Any]]:
+        """The same, a row at a time."""
+        for batch in self.batches(rows):
+            for values in zip(*batch.values(), strict=True):
+                yield dict(zip(batch, values, strict=True))
+
+
+def ending(data: bytes) -> str:
+    """The file ending that fits some bytes."""
+    return "jpg" if data.startswith(b"\xff\xd8") else "png" if data.startswith(b"\x89PNG") else "bin"
+
+
+def _is_picture(column: Column) -> bool:
+    if column.kind != "array" or column.dtype not in ("uint8", "bool"):
+        return False
+    return len(column.shape) == 2 or (column.dtype == "uint8" and column.shape[2:] == (3,))
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+    return file.getvalue()

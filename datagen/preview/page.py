@@ -1,0 +1,73 @@
+"""The page around every preview: its heading with the provenance, and its file."""
+
+import os
+import warnings
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.text import Annotation
+
+from datagen.errors import LeaveoutError, check_range
+from datagen.preview.photos import draw_frames, draw_images
+from datagen.preview.plots import draw_text, draw_vectors
+from datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip
+from datagen.splits.split import Split
+from datagen.store.dataset import Dataset
+from datagen.store.files import replacing
+
+_FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
+_HEADING = 1.0  # inches
+_STYLE = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "text.color": INK}
+
+
+def write_preview(
+    dataset: Dataset | str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    split: str | None = None,
+    seed: int = 0,
+) -> Path:
+    """Draw a data set into `out` (default: `<its folder's name>-preview.png`). `seed` picks the rows."""
+    dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
+    path = Path(f"{dataset.path.resolve().name}-preview.png" if out is None else out)
+    if (kind := path.suffix.lower()[1:]) not in _FORMATS:
+        raise LeaveoutError(f"{path} does not name a picture.\nEnd --out in .png, .jpg, .pdf or .svg.")
+    figure = preview_figure(dataset, dataset.split(split), seed)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as temporary, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
+        figure.savefig(temporary, format=kind, dpi=120)
+    return path
+
+
+def preview_figure(dataset: Dataset, split: Split | None = None, seed: int = 0) -> Figure:
+    """The preview as a matplotlib figure."""
+    check_range("--seed", seed, 0, 2**32 - 1)
+    split = split or dataset.split()
+    painters = {"frame": draw_frames, "image": draw_images, "vector": draw_vectors, "text": draw_text}
+    draw = next(painter for column, painter in painters.items() if column in dataset.columns)
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(facecolor="white")
+        height = _HEADING + draw(figure, Sampler(dataset, split, np.random.default_rng(seed)))
+        figure.set_size_inches(WIDTH, height)
+        _write_heading(figure, dataset, split, height)
+    return figure
+
+
+def _write_heading(figure: Figure, dataset: Dataset, split: Split, height: float) -> None:
+    provenance = dataset.manifest.provenance
+    inches = figure.dpi_scale_trans
+    sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n)
+    held = f"{len(split.held_out):,} held out, in orange" if split.held_out else "nothing held out"
+    title = (
+        f"{clip(dataset.path.resolve().name, 50)}: {len(dataset):,} rows of {provenance.kind.upper()} data"
+    )
+    figure.text(0.2, height - 0.15, title, size=14, weight="bold", va="top", transform=inches)
+    figure.text(0.2, height - 0.47, clip(provenance.note, 185, 2), color=FAINT, va="top", transform=inches)
+    line = figure.text(0.2, height - 0.92, f'Split "{split.name}": {sizes}. Descriptions: ', transform=inches)
+    color = NOVEL if split.held_out else INK
+    figure.add_artist(
+        Annotation(f"{held}.", (1, 0), xycoords=line, va="bottom", color=color, annotation_clip=False)
+    )
