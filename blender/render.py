@@ -29,6 +29,8 @@ class Renderer:
         output.file_format, output.color_depth, output.exr_codec = "OPEN_EXR_MULTILAYER", "32", "NONE"
         stage.scene.view_layers[0].use_pass_object_index = True
         cycles.use_adaptive_sampling = cycles.use_light_tree = False
+        # With the default, blue noise, a kept scene's pattern depends on the most samples it has ever taken.
+        cycles.sampling_pattern = "TABULATED_SOBOL"
         cycles.caustics_reflective = cycles.caustics_refractive = False
         cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 2.0  # or highlights have jagged edges
         cycles.denoiser, cycles.denoising_prefilter = "OPENIMAGEDENOISE", "NONE"

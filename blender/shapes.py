@@ -105,7 +105,10 @@ def _take_triangles(before: set[Any]) -> tuple[np.ndarray, np.ndarray]:
     bpy.data.batch_remove(added)
     # Formats that repeat a vertex for each face are welded here, so that they can be shaded smoothly.
     points, triangles = np.unique(np.concatenate(corners), axis=0, return_inverse=True)
-    return points, triangles.reshape(-1, 3)
+    # Blender's order of faces changes from one process to the next, and would change the images' last bits.
+    triangles = triangles.reshape(-1, 3)
+    from_lowest = (triangles.argmin(axis=1, keepdims=True) + np.arange(3)) % 3
+    return points, np.unique(np.take_along_axis(triangles, from_lowest, axis=1), axis=0)
 
 
 def _mesh(points: np.ndarray, triangles: np.ndarray) -> Mesh:
