@@ -14,6 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from datagen.errors import check_range
+from datagen.terminal import note
+from models.device import rank
 from models.run import Run
 from models.selection.examples import Examples, Moments, measure
 from models.selection.words import Vocabulary
@@ -119,6 +121,9 @@ class Ide(nn.Module):
         moments = measure(examples)
         self.centre.copy_(moments.centre)
         self.scale.copy_(moments.scale)
+        uneven = moments.scale.max() > 100 * moments.scale.min() and not self.config.standardize
+        if uneven and run.provenance == "user-supplied" and rank() == 0:
+            note("Some features spread 100 times as wide as others. Try --set standardize=true.")
         sample_mean, sample_variance = self._word_moments(moments, examples.descriptions)
 
         def loss(step: Step) -> Tensor:

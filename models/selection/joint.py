@@ -1,11 +1,13 @@
-"""`ide-joint`: all words' effects fitted together, and candidates ranked by Mahalanobis distance.
+"""`ide-joint`: all words' effects fitted together, under one full covariance.
 
 IDE's mean of "red" leans towards the shapes that were red in training, and its Gaussians are
-axis-aligned. Least squares on word indicators removes the first, and a full covariance the second.
+axis-aligned. Least squares on word indicators removes the first, and Mahalanobis distance the second.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -20,8 +22,9 @@ from models.selection.words import Vocabulary
 class JointConfig:
     """The fit has a closed form, so there is no schedule."""
 
+    ranking: Literal["ratio", "distance"] = "ratio"  # see `IdeJoint.scores`
     shrinkage: float | None = None  # of the residuals' correlations towards 0; null estimates it
-    std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no residual
+    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder may raise it
 
     def __post_init__(self) -> None:
         check_range("shrinkage", self.shrinkage or 0, 0, 1)
@@ -29,7 +32,7 @@ class JointConfig:
 
 
 def oracle_shrinkage(correlation: Tensor, rows: float) -> float:
-    """Oracle approximating shrinkage (Chen et al. 2010): near 0 with many rows, near 1 with too few."""
+    """Oracle approximating shrinkage (OAS): near 0 with many rows, near 1 with too few."""
     dims = len(correlation)
     squares = float((correlation**2).sum())
     spread = (rows + 1) * (squares - dims)
@@ -37,11 +40,16 @@ def oracle_shrinkage(correlation: Tensor, rows: float) -> float:
 
 
 class IdeJoint(nn.Module):
-    """features = centre + the sum of the words' effects + Gaussian noise that all descriptions share."""
+    """features = centre + the sum of the words' effects + Gaussian noise that all descriptions share.
+
+    It scores in whitened space, where that noise has the unit covariance.
+    """
 
     Config = JointConfig
     centre: Tensor
     scale: Tensor
+    seen: Tensor  # the training descriptions' prototypes
+    breadth: Tensor  # the Cholesky factor of the covariance of one Gaussian over all of them
 
     def __init__(self, config: JointConfig, vocabulary: Vocabulary, width: int) -> None:
         super().__init__()
@@ -50,19 +58,31 @@ class IdeJoint(nn.Module):
         self.whitening = nn.Parameter(torch.eye(width), requires_grad=False)
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
+        self.register_buffer("seen", torch.zeros(len(vocabulary.descriptions), width))
+        self.register_buffer("breadth", torch.eye(width))
         self.double()
 
     def queries(self, descriptions: Sequence[str]) -> Tensor:
-        """The descriptions' prototypes, whitened, (descriptions, dims)."""
-        return (
-            torch.tensor(self.vocabulary.indicators(descriptions)).to(self.effects)
-            @ self.effects
-            @ self.whitening
-        )
+        """The descriptions' prototypes, (descriptions, dims)."""
+        has = torch.tensor(self.vocabulary.indicators(descriptions)).to(self.effects)
+        return has @ self.effects @ self.whitening
 
     def scores(self, features: Tensor, queries: Tensor) -> Tensor:
-        """The log-likelihood up to a constant, (candidates, descriptions)."""
-        return -(torch.cdist((features - self.centre) / self.scale @ self.whitening, queries) ** 2) / 2
+        """(candidates, descriptions): minus half the squared Mahalanobis distance, or a likelihood ratio.
+
+        By distance alone, an unusual example of the right thing loses to a typical one of a similar thing.
+        The ratio asks instead how much better this description explains a candidate than the others do.
+        """
+        points = (features - self.centre) / self.scale @ self.whitening
+        likelihood = -(torch.cdist(points, queries) ** 2) / 2
+        return likelihood if self.config.ranking == "distance" else likelihood - self._background(points)
+
+    def _background(self, points: Tensor) -> Tensor:
+        """Each point's log-likelihood as, with equal odds, some training description or something new."""
+        known = torch.logsumexp(-(torch.cdist(points, self.seen) ** 2) / 2, dim=1) - math.log(len(self.seen))
+        spread = torch.linalg.solve_triangular(self.breadth, (points - self.seen.mean(0)).T, upper=False)
+        new = -(spread**2).sum(0) / 2 - self.breadth.diag().log().sum()
+        return torch.logaddexp(known, new)[:, None] - math.log(2)
 
     def learn(self, run: Run, examples: Examples) -> None:
         """Fit the model and store it."""
@@ -77,9 +97,8 @@ class IdeJoint(nn.Module):
         # Every colour's effect can rise by what every shape's falls; the pseudo-inverse takes the least.
         effects = torch.linalg.pinv(together, hermitian=True, rtol=1e-12) @ totals
 
-        rows = float(moments.count.sum())
-        covariance = (moments.products - totals.T @ effects) / rows
-        covariance += self.config.std_floor**2 * torch.eye(len(covariance))
+        rows, unit = float(moments.count.sum()), torch.eye(len(moments.centre), dtype=torch.float64)
+        covariance = (moments.products - totals.T @ effects) / rows + self.config.std_floor**2 * unit
         std = covariance.diag().sqrt()
         shrinkage = self.config.shrinkage
         if shrinkage is None:
@@ -91,3 +110,5 @@ class IdeJoint(nn.Module):
         self.scale.copy_(moments.scale)
         self.effects.copy_(effects)
         self.whitening.copy_(varies[:, None] * axes / variances.sqrt())
+        self.seen.copy_(self.queries(self.vocabulary.descriptions))
+        self.breadth.copy_(torch.linalg.cholesky(unit + self.seen.T.cov(correction=0).cpu()))

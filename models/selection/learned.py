@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from models.selection.toy_clip import ToyClip
 from models.selection.words import Vocabulary
 
 NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
-_NAMES = "names"  # names.json: the words and the feature dimensions, in the order of the weights
+_NAMES = "names"  # names.json: the training descriptions, whose words the model knows, and the features
 
 
 class Learned:
@@ -29,11 +30,14 @@ class Learned:
     def __init__(self, run: Run, device: torch.device) -> None:
         names, kind = run.load_json(_NAMES), NETS[run.model]
         self.device = device
-        self.vocabulary = Vocabulary(names["words"])
+        self.vocabulary = Vocabulary(names["descriptions"])
         self.inputs = Inputs(run, names["dimensions"], device)
-        self.net: Ide | IdeJoint | ToyClip = kind(
-            run.settings(kind.Config), self.vocabulary, len(names["dimensions"])
-        ).to(device)
+        config = run.settings(kind.Config)
+        if kind is IdeJoint and self.inputs.encoder:
+            config = replace(config, std_floor=max(config.std_floor, self.inputs.encoder.std_floor))
+        self.net: Ide | IdeJoint | ToyClip = kind(config, self.vocabulary, len(names["dimensions"])).to(
+            device
+        )
         self._features: Features | None = None
 
     @classmethod
@@ -56,9 +60,11 @@ class Learned:
             "partial_text" if "partial_text" in dataset.columns else "composition"
         )
         seen = np.flatnonzero(count_codes(codes, split.train, len(descriptions)))
-        words = Vocabulary(descriptions[code] for code in seen).words
         dimensions = source.store(run, dataset, split, device)
-        run.save_json(_NAMES, {"format": 1, "words": words, "dimensions": dimensions})
+        run.save_json(
+            _NAMES,
+            {"format": 1, "descriptions": [descriptions[code] for code in seen], "dimensions": dimensions},
+        )
         torch.manual_seed(run.seed)
         model = cls(run, device)
         features = model._features = model.inputs.of_rows(dataset)

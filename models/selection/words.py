@@ -14,7 +14,8 @@ class Vocabulary:
     """The distinct words of some descriptions, in alphabetical order."""
 
     def __init__(self, descriptions: Iterable[str]) -> None:
-        self.words = sorted({word for description in descriptions for word in description.split()})
+        self.descriptions = list(descriptions)
+        self.words = sorted({word for description in self.descriptions for word in description.split()})
         self._index = {word: index for index, word in enumerate(self.words)}
 
     def __len__(self) -> int:
