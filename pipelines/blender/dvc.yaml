@@ -1,0 +1,33 @@
+# The IDE paper's Table 1: IDE on renders against a zero-shot model, with ide-joint beside them.
+stages:
+  render:
+    wdir: ../..
+    cmd: datagen blender ${blender} --out datasets/blender --overwrite
+    deps: [blender, datagen/sources/blender, datagen/splits, datagen/store]
+    outs:
+      - datasets/blender: &kept {cache: false, persist: true}
+  ide:
+    wdir: ../..
+    cmd: >-
+      models train ide datasets/blender --seeds ${seeds} --set temperature=${ide.temperature}
+      --out runs/blender/ide --overwrite
+    deps: &inputs [datasets/blender, models/seeds.py, models/selection, models/training.py, models/vision]
+    metrics:
+      - runs/blender/ide/metrics.json: *kept
+  ide-joint:
+    wdir: ../..
+    cmd: >-
+      models train ide-joint datasets/blender --seeds ${seeds} --set ranking=${ide_joint.ranking}
+      --out runs/blender/ide-joint --overwrite
+    deps: *inputs
+    metrics:
+      - runs/blender/ide-joint/metrics.json: *kept
+  zero-shot:
+    wdir: ../..
+    cmd: >-
+      models train zero-shot datasets/blender --seeds ${seeds}
+      --set "pretrained=${zero_shot.pretrained}" --set "prompt=${zero_shot.prompt}"
+      --out runs/blender/zero-shot --overwrite
+    deps: [datasets/blender, models/seeds.py, models/selection]
+    metrics:
+      - runs/blender/zero-shot/metrics.json: *kept
