@@ -28,7 +28,8 @@ def find_outline(colours: np.ndarray) -> np.ndarray:
     saliency = saliency_map(ndimage.gaussian_filter(colours, (0, 0.6, 0.6), radius=1))
     ridges = saliency - ndimage.grey_opening(saliency, size=RIDGE_WIDTH)
     noise = float(np.median(ridges[::3, ::3]))
-    peak = float(np.partition(ridges, -min(40, ridges.size), axis=None)[-min(40, ridges.size)])
+    place = max(0, ridges.size - 40)
+    peak = float(np.partition(ridges, place, axis=None)[place])  # not the very highest, which may be a speck
     edges = ridges > max(FAINTEST_EDGE, 6 * noise, 0.1 * peak)
     if not edges.any():
         return edges
@@ -37,7 +38,20 @@ def find_outline(colours: np.ndarray) -> np.ndarray:
     # The rim of a photo often shows the edge of a card or a table, so saliency counts less there.
     weight = np.outer(*(_away_from_ends(length) for length in edges.shape))
     scores = np.bincount(groups[edges], (weight * ridges**2)[edges])
-    return edges & (groups == scores.argmax())
+    return edges & _with_neighbours(groups, scores)
+
+
+def _with_neighbours(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The best group, and strong ones near it: where a grey object matches the floor, its outline breaks."""
+    best = groups == scores.argmax()
+    rows, columns = np.nonzero(best)
+    reach = max(np.ptp(rows), np.ptp(columns)) // 2
+    near = np.s_[
+        max(0, rows.min() - reach) : rows.max() + reach + 1,
+        max(0, columns.min() - reach) : columns.max() + reach + 1,
+    ]
+    within = np.bincount(groups[near].ravel(), minlength=len(scores)) / np.bincount(groups.ravel()).clip(1)
+    return ((within > 0.7) & (scores > 0.05 * scores.max()))[groups]
 
 
 def _away_from_ends(length: int) -> np.ndarray:
