@@ -42,7 +42,8 @@ _BUILT_IN: dict[str, tuple[Callable[[], Any], float]] = {
 _IMPORTERS: dict[str, Callable[[str], Any]] = {
     ".obj": lambda path: bpy.ops.wm.obj_import(filepath=path),
     ".ply": lambda path: bpy.ops.wm.ply_import(filepath=path),
-    ".stl": lambda path: bpy.ops.wm.stl_import(filepath=path),
+    # Validation would silently move a coordinate that is not finite to 0.
+    ".stl": lambda path: bpy.ops.wm.stl_import(filepath=path, use_mesh_validate=False),
     ".glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
     ".gltf": lambda path: bpy.ops.import_scene.gltf(filepath=path),
 }
