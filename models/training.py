@@ -111,7 +111,7 @@ def fit(
     net.train()
     with progress(per_epoch * schedule.epochs if rank() == 0 else 0, run.model, "step") as advance:
         advance(state.step)
-        for step in _ahead(steps, fetch) if fetch else steps:
+        for step in fetch_ahead(steps, fetch) if fetch else steps:
             state.loss += learner.take(step, loss) * len(step.batch)
             state.step += 1
             advance(1)
@@ -207,7 +207,9 @@ def _steps(rows: np.ndarray, schedule: Schedule, seed: int, per_epoch: int, firs
             yield Step(seed, epoch * per_epoch + within, per_epoch * schedule.epochs, batch, share)
 
 
-def _ahead(steps: Iterator[Step], fetch: Callable[[Step], Any]) -> Iterator[Step]:
+def fetch_ahead(steps: Iterator[Step], fetch: Callable[[Step], Any]) -> Iterator[Step]:
+    """Yield the steps with their `data`, fetching the next one in a thread meanwhile."""
+
     def fetch_next() -> Step | None:
         step = next(steps, None)
         if step and len(step.rows):

@@ -1,0 +1,102 @@
+"""An ARTNet step beside a multimodal BERT step, at the paper's size and batch 256."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import datagen
+from benchmarks.result import Result
+from models.device import pick_device
+from models.masked.config import MaskedConfig
+from models.masked.corpus import Corpus
+from models.masked.fitting import Lessons
+from models.masked.memory import retrieve
+from models.masked.network import Network
+from models.masked.regions import Features
+from models.masked.resnet import ResNet
+from models.training import Learner, Step, fetch_ahead
+
+ACTIONS = 640  # of the synthetic kitchen
+WARM_UP, TIMED = 2, 10
+
+
+def run(scratch: Path) -> list[Result]:
+    """Steps of the two models take turns, so that both meet the same load on the machine."""
+    device, config = pick_device(), MaskedConfig()
+    dataset = datagen.generate(datagen.Epic(demo_actions=ACTIONS), scratch / "kitchen")
+    rows = np.arange(len(dataset))
+    corpus = Corpus(dataset, rows)
+    corpus.regions = Features(dataset, ResNet.pretrained(config.resnet), device)
+
+    loops = []
+    for model in ("mm-bert", "artnet"):
+        torch.manual_seed(0)
+        net = Network(model, config, len(corpus.vocabulary))
+        some = corpus.samples(rows)[0]
+        net.calibrate(some.regions[some.present])
+        loops.append(_timed_steps(Lessons(net.to(device), corpus, rows, device)))
+    baseline, artnet = np.array(list(zip(*loops, strict=True)))[WARM_UP:].transpose(1, 2, 0)
+    step, waiting, retrieval, fetching, encoded = artnet
+    ratio = statistics.median(step / baseline[0])
+    size = f"{config.layers} layers, width {config.width}, batch {config.batch_size}, {device.type}"
+    return [
+        Result(
+            "an ARTNet training step",
+            "a multimodal BERT step",
+            ratio,
+            "× the time",
+            at_most=2.5,
+            detail=f"{np.median(step):.2f} s and {np.median(baseline[0]):.2f} s; {size}; "
+            f"{encoded.mean():.0f} of {config.pool} references encoded; synthetic kitchen",
+        ),
+        Result(
+            "retrieving references",
+            "an ARTNet step",
+            100 * retrieval.sum() / step.sum(),
+            "%",
+            at_most=5,
+            detail=f"{1000 * retrieval.mean():.1f} ms a step",
+        ),
+        Result(
+            "waiting for data",
+            "an ARTNet step",
+            100 * waiting.sum() / step.sum(),
+            "%",
+            at_most=5,
+            detail=f"{1000 * waiting.mean():.2f} ms a step; a batch takes {1000 * fetching.mean():.1f} ms "
+            "to read and mask, in a thread",
+        ),
+    ]
+
+
+def _timed_steps(lessons: Lessons) -> Iterator[tuple[float, ...]]:
+    """For each step: its seconds, those of waiting, of retrieval and of fetching, and its references."""
+    net, config, device = lessons.net, lessons.net.config, lessons.device
+    learner, rng, total = Learner(net, config), np.random.default_rng(0), WARM_UP + TIMED
+    batches = (rng.permutation(lessons.rows)[: config.batch_size] for _ in range(total))
+    coming = fetch_ahead(
+        (Step(0, n, total, rows, slice(None)) for n, rows in enumerate(batches)), lessons.fetch
+    )
+
+    def seconds(action: Callable[..., object], *arguments: object) -> float:
+        start = time.perf_counter()
+        action(*arguments)
+        if device.type == "cuda":
+            torch.cuda.synchronize()
+        return time.perf_counter() - start
+
+    for _ in range(total):
+        start = time.perf_counter()
+        step = next(coming)
+        waiting = time.perf_counter() - start
+        taking = seconds(learner.take, step, lessons.loss)
+        retrieval, encoded = 0.0, 0
+        if net.analogical:  # the step's own retrieval, once more
+            queries, pool = (net.see(step.data[at].to(device)) for at in (0, 3))
+            retrieval = seconds(retrieve, queries, pool, config.references)
+            encoded = len(retrieve(queries, pool, config.references)[0].unique())
+        yield waiting + taking, waiting, retrieval, seconds(lessons.fetch, step), encoded

@@ -1,0 +1,132 @@
+import json
+import shutil
+
+import pytest
+
+import datagen
+from datagen.errors import LeaveoutError
+from datagen.sources.toy import Toy
+from models import run as runs
+from models.run import Run
+from tests.models.tiny_model import Settings, contents, network, train
+
+
+@pytest.fixture
+def toy(tmp_path):
+    return datagen.generate(Toy(n=180), tmp_path / "données brutes" / "toy")
+
+
+@pytest.fixture
+def run(toy):
+    return train(toy, toy.path.parent / "my run")
+
+
+def never(step, loss):
+    raise KeyboardInterrupt
+
+
+def edit_record(run, **changes):
+    (run.path / "run.json").write_text(json.dumps(run.record | changes))
+
+
+def test_a_run_moves_with_its_data_set(run, toy, tmp_path):
+    split = toy.split()
+    moved = Run(shutil.move(run.path.parent, tmp_path / "elsewhere") / "my run")
+    assert moved.settings(Settings) == Settings()
+    assert moved.split(moved.dataset()).train.tolist() == split.train.tolist()
+    assert moved.metrics["provenance"] == "synthetic"
+    assert not any(str(tmp_path).encode() in data for data in contents(moved.path).values())
+
+
+def test_a_run_refuses_a_data_set_that_is_gone_or_changed(run, toy):
+    datagen.generate(Toy(n=180), toy.path, seed=1, overwrite=True)
+    with pytest.raises(LeaveoutError, match="does not fit"):
+        run.dataset()
+    shutil.rmtree(toy.path)
+    with pytest.raises(LeaveoutError, match="is not at"):
+        run.dataset()
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_finished_run_is_not_trained_again(run, toy, overwrite):
+    before = contents(run.path)
+    assert train(toy, run.path, watch=never, overwrite=overwrite).finished
+    assert contents(run.path) == before
+
+
+def test_overwrite_trains_again_after_the_code_has_changed(run, toy, monkeypatch):
+    monkeypatch.setattr(runs, "_code_fingerprint", lambda: "other")
+    assert train(toy, run.path, watch=never).finished
+    with pytest.raises(KeyboardInterrupt):
+        train(toy, run.path, watch=never, overwrite=True)
+
+
+def test_other_settings_need_overwrite_which_keeps_the_old_run_until_the_end(run, toy):
+    before = contents(run.path)
+    with pytest.raises(LeaveoutError, match="lr 0.01, not 0.02"):
+        train(toy, run.path, lr=0.02)
+    assert contents(run.path) == before
+
+    (run.path / "notes.txt").write_text("mine")
+    with pytest.raises(KeyboardInterrupt):
+        train(toy, run.path, lr=0.02, overwrite=True, watch=never)
+    assert contents(run.path / "replaced") == before
+    with pytest.raises(LeaveoutError, match="has not finished"):
+        Run(run.path).load_tensors("weights")
+
+    train(toy, run.path, lr=0.02)
+    fresh = train(toy, run.path.with_name("fresh"), lr=0.02)
+    assert contents(run.path) == contents(fresh.path) | {"notes.txt": b"mine"}
+
+
+def test_a_folder_of_other_files_is_never_used(toy):
+    before = sorted(toy.path.rglob("*"))
+    for out in (toy.path, toy.path / "manifest.json"):
+        with pytest.raises(LeaveoutError, match="not a run"):
+            train(toy, out, overwrite=True)
+    assert sorted(toy.path.rglob("*")) == before
+
+
+def test_a_second_writer_is_refused(toy, tmp_path):
+    refusals = []
+
+    def intrude(step, loss):
+        with pytest.raises(LeaveoutError, match="another process") as refusal:
+            train(toy, tmp_path / "run", lr=0.5, overwrite=True)
+        refusals.append(refusal)
+        return loss
+
+    assert train(toy, tmp_path / "run", watch=intrude, epochs=1).config["lr"] == 0.01
+    assert refusals
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "metrics.json", "split.h5", "loss.csv"])
+@pytest.mark.parametrize("fault", ["flipped", "cut", "missing"])
+def test_a_damaged_file_is_named_and_training_again_repairs_it(run, toy, name, fault):
+    before = contents(run.path)
+    data = before[name]
+    (run.path / name).write_bytes(
+        data[:-5] + bytes([data[-5] ^ 1]) + data[-4:] if fault == "flipped" else data[:20]
+    )
+    if fault == "missing":
+        (run.path / name).unlink()
+    if name != "loss.csv":
+        with pytest.raises(LeaveoutError, match=f"{name} is (damaged|missing)"):
+            run.load_weights(network(Settings())), run.metrics, run.split(toy)
+    assert contents(train(toy, run.path).path) == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 2}, "has format 2"),
+        ({"config": 3}, "is damaged"),
+        ({"files": {"../toy/manifest.json": ""}}, "is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_record_is_refused_even_with_overwrite(run, toy, changes, message):
+    edit_record(run, **changes)
+    before = contents(run.path)
+    with pytest.raises(LeaveoutError, match=message):
+        train(toy, run.path, lr=0.5, overwrite=True)
+    assert contents(run.path) == before
