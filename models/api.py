@@ -81,7 +81,6 @@ def train_seeds(
     *,
     seeds: int = 5,
     seed: int = 0,
-    overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
@@ -91,13 +90,12 @@ def train_seeds(
     check_range("--seeds", seeds, 1, 1000)
     dataset = _opened(dataset)
     out = default_folder(model, dataset) if out is None else Path(out)
-    if is_first_process():
-        sweeps.check_folder(out, overwrite)
+    sweeps.check_folder(out)
     folders = {each: sweeps.seed_folder(out, each) for each in range(seed, seed + seeds)}
     for each, folder in folders.items():
         if is_first_process():
             note(f"{model}, seed {each}")
-        train(model, dataset, folder, seed=each, overwrite=overwrite, **options)
+        train(model, dataset, folder, seed=each, **options)
     if not is_first_process():
         return {}
     summary = sweeps.summarize({each: stored_metrics(folder) for each, folder in folders.items()})
@@ -117,7 +115,13 @@ def evaluate(
 
     path = run.path if isinstance(run, Run) else Path(run)
     folders, metrics = sweeps.run_folders(path), {}
-    for each in map(Run, folders):
+    runs = [Run(folder) for folder in folders]
+    if len({repr([each.record[key] for key in ("model", "config", "inputs", "split")]) for each in runs}) > 1:
+        raise LeaveoutError(
+            f"the seeds in {path} were trained with different settings.\n"
+            "Run `models train --seeds` on it again, with --overwrite."
+        )
+    for each in runs:
         labels = {"format": FORMAT, "model": each.model, "provenance": each.provenance}
         metrics[each.seed] = labels | family_of(each.model).evaluate(each, device=device, dataset=dataset)
     return metrics.popitem()[1] if folders == [path] else sweeps.summarize(metrics)

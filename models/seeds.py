@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import shutil
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -32,23 +31,13 @@ def run_folders(folder: Path) -> list[Path]:
     return [seed_folder(folder, seed) for seed in found]
 
 
-def check_folder(folder: Path, overwrite: bool) -> None:
-    """Make sure that a sweep may go into `folder`. Only a single run, with `overwrite`, is removed."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise LeaveoutError(f"{folder} is a file, not a folder of runs.\nChoose another --out.")
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that holds anything but earlier seeds."""
     if (folder / "run.json").exists():
-        if not overwrite:
-            raise LeaveoutError(
-                f"{folder} holds a single run, not one for each seed.\n"
-                "Choose another --out, or add --overwrite to replace it."
-            )
-        from models.run import Run
-
-        Run(folder)  # refuses another program's run.json
-        shutil.rmtree(folder)
-    elif not _seeds_present(folder) and any(folder.iterdir()):
+        raise LeaveoutError(
+            f"{folder} holds a single run, not one for each seed.\nChoose another --out, or delete that run."
+        )
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not _seeds_present(folder)):
         raise LeaveoutError(f"{folder} holds other files and is not a folder of runs.\nChoose another --out.")
 
 

@@ -56,7 +56,6 @@ def selection_metrics(
             "best_word": own.share(own.best_word),
             "best_word_all": every.share(every.best_word),
             "descriptions": int(np.count_nonzero(pool.count[part])),
-            "rows": len(parts[part]),
         }
     return metrics
 
@@ -121,7 +120,7 @@ def _play(
 
 
 def _pool(truth: Truth, parts: Mapping[str, np.ndarray], each: int, seed: int) -> _Pool:
-    """At most `each` random rows of every part and description, so that a huge data set is not all read."""
+    """At most `each` random rows of every part and description, which bounds the table of scores."""
     chosen, start, count, taken = [], {}, {}, 0
     for number, part in enumerate(_CANDIDATES):
         rng, rows = np.random.default_rng([seed, 0, number]), parts[part]

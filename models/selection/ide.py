@@ -34,7 +34,7 @@ class IdeConfig(Schedule):
     std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no variance
     scoring_steps: int = 40  # of Fisher scoring on the output layer, after Adam
     standardize: bool = False  # measure distances in units of each feature's spread
-    epochs: int = 100
+    epochs: int = 40
     batch_size: int = 4096
     lr: float = 0.02
     decay: Literal["constant", "cosine"] = "cosine"
@@ -75,6 +75,7 @@ class Ide(nn.Module):
     Config = IdeConfig
     centre: Tensor
     scale: Tensor
+    complete: Tensor
 
     def __init__(self, config: IdeConfig, vocabulary: Vocabulary, width: int) -> None:
         super().__init__()
@@ -87,6 +88,7 @@ class Ide(nn.Module):
         nn.init.zeros_(self.output.bias)
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
+        self.register_buffer("complete", torch.tensor(False))  # a resumed run must not take more steps
         self.double()
 
     def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
@@ -131,8 +133,10 @@ class Ide(nn.Module):
             return gaussian_loss(*self(words), sample_mean[words], sample_variance[words]).mean()
 
         fit(run, self, np.arange(len(self.vocabulary)), self.config, loss)
-        self._fisher_scoring(sample_mean, sample_variance)
-        run.save_tensors("weights", self.state_dict())
+        if not self.complete:
+            self._fisher_scoring(sample_mean, sample_variance)
+            self.complete.fill_(True)
+            run.save_tensors("weights", self.state_dict())
 
     def _word_moments(self, moments: Moments, descriptions: Sequence[str]) -> tuple[Tensor, Tensor]:
         has = torch.tensor(self.vocabulary.indicators(descriptions).T, dtype=torch.float64)

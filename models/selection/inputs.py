@@ -105,6 +105,15 @@ class Inputs:
         )
 
 
+def has_sound_encoder(run: Run) -> bool:
+    """Whether the run's encoder opens, if it has one. The run's own checksums do not cover that folder."""
+    try:
+        Inputs(run, (), torch.device("cpu"))
+    except LeaveoutError:
+        return False
+    return True
+
+
 def as_images(candidates: Sequence[Any]) -> Iterator[np.ndarray]:
     """RGB arrays, from files, arrays or Pillow images."""
     from datagen.pictures import load_image

@@ -18,6 +18,7 @@ from models.selection.ide import Ide
 from models.selection.inputs import Inputs, Source
 from models.selection.joint import IdeJoint
 from models.selection.toy_clip import ToyClip
+from models.selection.truth import Truth
 from models.selection.words import Vocabulary
 
 NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
@@ -49,16 +50,21 @@ class Learned:
 
     @classmethod
     def train(
-        cls, run: Run, dataset: datagen.Dataset, split: datagen.Split, source: Source, device: torch.device
+        cls,
+        run: Run,
+        dataset: datagen.Dataset,
+        split: datagen.Split,
+        truth: Truth,
+        source: Source,
+        device: torch.device,
     ) -> Learned:
         """Train the run's model, on partial descriptions where the data set has them."""
         if not len(split.train):
             raise LeaveoutError(
                 "the split has no training rows.\nChoose another split, or generate more rows."
             )
-        descriptions, codes = dataset.codes(
-            "partial_text" if "partial_text" in dataset.columns else "composition"
-        )
+        partial = "partial_text" in dataset.columns
+        descriptions, codes = dataset.codes("partial_text") if partial else (truth.descriptions, truth.codes)
         seen = np.flatnonzero(count_codes(codes, split.train, len(descriptions)))
         dimensions = source.store(run, dataset, split, device)
         run.save_json(

@@ -11,9 +11,13 @@ import torch
 
 import datagen
 from datagen.errors import LeaveoutError, check_range
-from models.selection.cases import Scores, selection_metrics
+from datagen.splits.recipe import PARTS
+from datagen.splits.split import TEST_NOVEL, TEST_SEEN, chunks
+from models.selection.cases import CASES, Scores, selection_metrics
 from models.selection.czsl import czsl_metrics
 from models.selection.truth import Truth
+
+_MOST_TEST_ROWS = 400_000  # beyond this the seen/novel curve is that of a random sample
 
 
 def score(
@@ -62,8 +66,24 @@ def all_metrics(truth: Truth, split: datagen.Split, scores: Scores, seed: int) -
             )
         return values
 
-    test = np.concatenate([split.test_seen, split.test_novel])
-    return {
-        **selection_metrics(truth, split.parts, finite, seed),
-        "czsl": czsl_metrics(truth, test, split.held_out, finite),
-    }
+    rng, sizes = np.random.default_rng(seed), np.zeros((len(PARTS) + 1, len(truth.descriptions)), np.int64)
+    for span in chunks(len(split.labels)):
+        np.add.at(sizes, (split.labels[span], truth.codes[span]), 1)
+
+    def sample(share: np.ndarray) -> np.ndarray:
+        """Keep each row with its part's and description's share, so that memory does not grow with rows."""
+        kept = []
+        for span in chunks(len(split.labels)):
+            shares = share[split.labels[span], truth.codes[span]]
+            kept.append(span.start + np.flatnonzero(rng.random(len(shares)) < shares))
+        return np.concatenate(kept)
+
+    rows = sample(2 * CASES / sizes.clip(min=1))
+    parts = {part: rows[split.labels[rows] == label] for label, part in enumerate(PARTS)}
+    metrics = selection_metrics(truth, parts, finite, seed)
+    for label, part in enumerate(PARTS):
+        metrics[part]["rows"] = int(sizes[label].sum())
+
+    share, tests = np.zeros(sizes.shape), [TEST_SEEN, TEST_NOVEL]
+    share[tests] = _MOST_TEST_ROWS / max(1, sizes[tests].sum())
+    return metrics | {"czsl": czsl_metrics(truth, sample(share), split.held_out, finite)}

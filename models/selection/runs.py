@@ -14,7 +14,7 @@ from datagen.errors import LeaveoutError
 from models.config import ConfigSource, Overrides, load_config
 from models.device import pick_device
 from models.run import Run
-from models.selection.inputs import Source
+from models.selection.inputs import Source, has_sound_encoder
 from models.selection.learned import NETS, Learned
 from models.selection.metrics import all_metrics
 from models.selection.truth import Truth
@@ -58,20 +58,23 @@ def train(
         inputs=source.fingerprints if source else None,
     ) as run:
         if not run.finished:
+            truth = Truth.of(dataset)
             scorer: Learned | ZeroShot
             if source:
-                scorer = Learned.train(run, dataset, split, source, where)
+                scorer = Learned.train(run, dataset, split, truth, source, where)
             else:
                 scorer = ZeroShot(run, where)
-                scorer.embed(dataset)
-            run.finish(_metrics(scorer, dataset, split, seed))
+                scorer.embed(dataset, truth.descriptions)
+            run.finish(_metrics(scorer, dataset, split, truth, seed))
+        elif source and not has_sound_encoder(run):
+            source.store(run, dataset, split, where)
     return run
 
 
 def evaluate(run: Run, *, device: str = "auto", dataset: str | Path | None = None) -> dict[str, Any]:
     """The run's figures, computed again."""
     scorer, rows = _load(run, pick_device(device)), run.dataset(dataset)
-    return _metrics(scorer, rows, run.split(rows), run.seed)
+    return _metrics(scorer, rows, run.split(rows), Truth.of(rows), run.seed)
 
 
 def select(run: Run, description: str, candidates: Sequence[Any], *, device: str = "auto") -> np.ndarray:
@@ -86,7 +89,6 @@ def _load(run: Run, device: torch.device) -> Learned | ZeroShot:
 
 
 def _metrics(
-    scorer: Learned | ZeroShot, dataset: datagen.Dataset, split: datagen.Split, seed: int
+    scorer: Learned | ZeroShot, dataset: datagen.Dataset, split: datagen.Split, truth: Truth, seed: int
 ) -> dict[str, Any]:
-    truth = Truth.of(dataset)
     return scorer.labels() | all_metrics(truth, split, scorer.row_scores(dataset, truth.descriptions), seed)

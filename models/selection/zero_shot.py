@@ -83,13 +83,13 @@ class ZeroShot:
     def __init__(self, run: Run, device: torch.device) -> None:
         self.run, self.device, self.config = run, device, run.settings(ZeroShotConfig)
 
-    def embed(self, dataset: datagen.Dataset) -> None:
+    def embed(self, dataset: datagen.Dataset, descriptions: Sequence[str]) -> None:
         """Embed every description and image, going on from where a killed run stopped."""
         towers, size = load_towers(self.config.pretrained, self.device), self.config.batch_size
         key = (dataset.fingerprint, self.config.prompt)
         stored = self.run.load_tensors(_EMBEDDINGS) if self.run.has(_EMBEDDINGS) else towers.known.get(key)
         if stored is None:
-            prompts = [self._prompt(description) for description in dataset.codes("composition")[0]]
+            prompts = [self._prompt(description) for description in descriptions]
             texts = torch.cat([towers.texts(prompts[at : at + size]) for at in range(0, len(prompts), size)])
             parameters = torch.tensor(sum(parameter.numel() for parameter in towers.net.parameters()))
             stored = {"texts": texts, "images": texts[:0], "parameters": parameters}

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+
+import datagen
+import models
+from models.selection import examples, figures
+from models.selection.ide import compose, gaussian_entropy, gaussian_loss
+from models.selection.learned import Learned
+
+
+def closed_form(dataset, words, column="composition"):
+    """Each word's sample mean and standard deviation, with the floor."""
+    rows = dataset.read(dataset.split().train, [column, "vector"])
+    vectors = rows["vector"].astype(float)
+    each = [vectors[[word in text.split() for text in rows[column]]] for word in words]
+    floor = 1e-3 * np.where(vectors.std(0) > 0, vectors.std(0), 1)
+    return np.array([x.mean(0) for x in each]), np.hypot([x.std(0) for x in each], floor)
+
+
+def assert_closed_form(run, dataset, tolerance=1e-5, column="composition"):
+    model = Learned.load(run, torch.device("cpu"))
+    mean, std = (values.numpy() for values in model.net.densities())
+    true_mean, true_std = closed_form(dataset, model.vocabulary.words, column)
+    assert np.abs((mean - true_mean) / true_std).max() < tolerance
+    assert np.abs(std / true_std - 1).max() < tolerance
+
+
+def test_the_loss_on_moments_is_the_mean_loss_of_the_rows():
+    rng = np.random.default_rng(0)
+    rows, mean, std = rng.normal(2, 3, (50, 4)), rng.normal(size=4), rng.uniform(0.2, 2, 4)
+    expected = -stats.norm(mean, std).logpdf(rows).mean(0) - np.log(2 * np.pi) / 2
+    found = gaussian_loss(*map(torch.tensor, (mean, np.log(std), rows.mean(0), rows.var(0))))
+    np.testing.assert_allclose(found, expected)
+
+
+def test_entropy_is_scipys():
+    std = np.array([0.001, 0.5, 7.0])
+    np.testing.assert_allclose(gaussian_entropy(torch.tensor(std)), stats.norm(0, std).entropy())
+
+
+@pytest.mark.parametrize("temperature", [0.5, 1.0, 3.0])
+def test_composing_weights_words_by_a_power_of_their_precision(temperature):
+    rng = np.random.default_rng(1)
+    mean, std = rng.normal(size=(3, 5)), rng.uniform(0.01, 2, (3, 5))
+    expected = np.average(mean, axis=0, weights=std ** (-1 / temperature))
+    np.testing.assert_allclose(compose(torch.tensor(mean), torch.tensor(std), temperature), expected)
+
+
+def test_the_network_reaches_the_closed_form_when_rows_are_read_in_pieces(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr(examples, "_NUMBERS_AT_ONCE", 500)
+    run = models.train("ide", toy, tmp_path)
+    assert_closed_form(run, toy)
+    assert run.metrics["test_novel"]["accuracy"] >= 0.99
+
+
+def test_adam_alone_comes_near_the_closed_form(toy, tmp_path):
+    assert_closed_form(
+        models.train("ide", toy, tmp_path, settings={"scoring_steps": 0, "epochs": 800}), toy, 0.05
+    )
+
+
+@pytest.mark.parametrize("source", ["Thor", "BabyAI"])
+def test_symbolic_features_reach_the_closed_form_and_full_accuracy(source, tmp_path):
+    dataset = datagen.generate(getattr(datagen, source)(n=1500), tmp_path / "data")
+    run = models.train("ide", dataset, tmp_path / "run")
+    assert_closed_form(run, dataset)
+    assert run.metrics["test_novel"]["accuracy"] == 1
+
+
+def test_training_reads_partial_descriptions(tmp_path):
+    dataset = datagen.generate(datagen.Toy(n=900, partial=True), tmp_path / "data")
+    assert_closed_form(models.train("ide", dataset, tmp_path / "run"), dataset, column="partial_text")
+
+
+def test_rotation_defeats_ide_but_not_ide_joint(rotated, tmp_path):
+    paper, joint = (models.train(name, rotated, tmp_path / name).metrics for name in ("ide", "ide-joint"))
+    assert paper["test_novel"]["accuracy"] > 0.9 > 0.5 > paper["test_novel"]["accuracy_all"]
+    assert joint["test_novel"]["accuracy_all"] >= 0.99
+
+
+def test_standardizing_makes_units_irrelevant(toy, tmp_path):
+    stretched = toy.column("vector") * [1024, 1, 1, 1, 1]
+    raw = models.train("ide", toy, tmp_path / "raw", features=stretched)
+    even = models.train("ide", toy, tmp_path / "even", features=stretched, settings={"standardize": True})
+    assert raw.metrics["val"]["accuracy"] < 0.6
+    assert even.metrics["val"]["accuracy"] > 0.99
+
+
+def test_the_heat_map_shows_each_words_gain(toy, tmp_path):
+    axes = figures(models.train("ide", toy, tmp_path))["Information gain"].axes[0]
+    words = [label.get_text() for label in axes.get_yticklabels()]
+    gain = 3 - stats.norm(0, closed_form(toy, words)[1]).entropy()
+    np.testing.assert_allclose(axes.images[0].get_array(), gain, atol=1e-4)
+    assert [label.get_text() for label in axes.get_xticklabels()] == list(toy.manifest.dimensions)
+    assert "synthetic" in axes.get_title()
