@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from datagen.errors import LeaveoutError
 from datagen.terminal import note
+from models.adamw import AdamW
 from models.device import rank
 from models.tensorfile import DamagedError, read_tensors, write_tensors
 
@@ -18,9 +19,7 @@ CHECKPOINTS = ("checkpoint.safetensors", "checkpoint-before.safetensors")
 class Checkpoint:
     """The state of the loop. Making one restores the newest sound checkpoint in `folder`, if any."""
 
-    def __init__(
-        self, folder: Path, net: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.GradScaler
-    ) -> None:
+    def __init__(self, folder: Path, net: nn.Module, optimizer: AdamW, scaler: torch.GradScaler) -> None:
         self.files = [folder / name for name in CHECKPOINTS]
         self.net, self.optimizer, self.scaler = net, optimizer, scaler
         self.step = 0
@@ -70,8 +69,7 @@ class Checkpoint:
         tensors = {"loss/": self.loss}
         tensors |= {f"net/{name}": value for name, value in self.net.state_dict().items()}
         tensors |= {f"best/{name}": value for name, value in self.best.items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+        tensors |= {f"adamw/{name}": value for name, value in self.optimizer.state_dict().items()}
         state = {name: getattr(self, name) for name in ("step", "curve", "best_scores", "stale")}
         if self.files[0].exists():
             self.files[0].replace(self.files[1])
@@ -82,11 +80,10 @@ class Checkpoint:
         for key, value in tensors.items():
             part, _, name = key.partition("/")
             parts.setdefault(part, {})[name] = value
-        self.loss.copy_(parts.pop("loss")[""])
-        self.net.load_state_dict(parts.pop("net"))
-        self.best = parts.pop("best", {})
-        moments = {int(index): values for index, values in parts.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        self.loss.copy_(parts["loss"][""])
+        self.net.load_state_dict(parts["net"])
+        self.best = parts.get("best", {})
+        self.optimizer.load_state_dict(parts["adamw"])
         if state["scaler"]:
             self.scaler.load_state_dict(state["scaler"])
         self.step, self.curve = state["step"], state["curve"]

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from datagen.errors import LeaveoutError, check_range
 from datagen.terminal import note, progress
+from models.adamw import AdamW
 from models.checkpoint import Checkpoint
 from models.device import rank, world_size
 from models.run import Run
@@ -150,11 +151,7 @@ class Learner:
         self.schedule = schedule
         self.parameters = [parameter for parameter in net.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
-        groups = [
-            {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": schedule.weight_decay},
-            {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(groups, lr=schedule.lr, eps=schedule.eps, fused=True)
+        self.optimizer: Any = AdamW(self.parameters, schedule.eps, schedule.weight_decay)
         self.mixed = schedule.amp and self.device.type == "cuda"
         half = self.mixed and not torch.cuda.is_bf16_supported(including_emulation=False)
         self.precision = torch.float16 if half else torch.bfloat16
@@ -180,9 +177,7 @@ class Learner:
         if self.schedule.clip:
             self.scaler.unscale_(self.optimizer)
             nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.schedule.rate(step.number, step.steps)
-        self.scaler.step(self.optimizer)
+        self.scaler.step(self.optimizer, self.schedule.rate(step.number, step.steps))
         self.scaler.update()
         return value
 

@@ -32,7 +32,7 @@ def with_pretrained_sizes(config: MaskedConfig, name: str) -> MaskedConfig:
             theirs[key] for key in ("num_hidden_layers", "hidden_size", "num_attention_heads")
         )
         if theirs["intermediate_size"] == 4 * width and theirs.get("model_type", "bert") == "bert":
-            return replace(config, layers=layers, width=width, heads=heads)
+            return replace(config, pretrained=name, layers=layers, width=width, heads=heads)
     except (ValueError, KeyError, TypeError) as error:
         raise _not_bert(name) from error
     raise _not_bert(name)

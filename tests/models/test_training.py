@@ -72,6 +72,22 @@ def test_the_loop_takes_the_steps_of_a_plain_adamw_loop(toy, tmp_path):
     assert curve == pytest.approx(np.reshape(losses, (4, -1)).mean(1), rel=1e-4)
 
 
+def test_loss_scaling_skips_an_overflow_and_is_otherwise_invisible():
+    weights = []
+    for scaled in (False, True):
+        torch.manual_seed(0)
+        net, vectors = network(Settings(dropout=0)), torch.randn(8, 5)
+        learner, step = (
+            training.Learner(net, Settings(clip=0.1)),
+            training.Step(0, 0, 1, np.arange(8), slice(None)),
+        )
+        learner.scaler = torch.GradScaler("cpu", enabled=scaled)
+        for factor in [math.inf] * scaled + [1, 1]:
+            learner.take(step, lambda _, loss=error(net, vectors) * factor: loss)  # noqa: B008
+        weights.append(net.state_dict())
+    torch.testing.assert_close(*weights)
+
+
 def test_each_epoch_visits_each_training_row_once_in_a_new_order(toy, tmp_path):
     steps = []
     train(toy, tmp_path, watch=recording(steps))
