@@ -1,11 +1,13 @@
 """`datagen epic` and `datagen download epic`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import datagen
+from datagen.errors import LeaveoutError
 from datagen.source import Source
 
 _Participants = Annotated[
@@ -79,3 +81,53 @@ def epic(
         threshold=threshold,
         demo_actions=demo_actions,
     )
+
+
+def download_epic(
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The folder to fill, which then serves as --root.")],
+    participants: _Participants = "",
+    videos: Annotated[
+        str,
+        typer.Option(
+            metavar="P01_01,..", help="These videos, beside any --participants.", show_default=False
+        ),
+    ] = "",
+    kinds: Annotated[
+        str, typer.Option(metavar="videos,rgb-frames,object-images", help="One or more.")
+    ] = "videos",
+    edition: Annotated[
+        str, typer.Option(metavar="55|100", help="55 is the labelled videos of 2018; 100 is all.")
+    ] = "55",
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="A copy of the files and of their md5.csv.")
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Accept the licence and the size without a question.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="State the licence and the size, and stop.")
+    ] = False,
+) -> None:
+    """Download EPIC-KITCHENS' videos or frames, with checksums. Run it again to resume."""
+    from datagen.sources.epic import download
+
+    def confirm() -> bool:
+        if yes or dry_run:
+            return not dry_run
+        if not sys.stdin.isatty():
+            raise LeaveoutError(
+                "there is no terminal to ask on.\nAdd --yes to accept the licence and the size."
+            )
+        return typer.confirm("Accept the licence and download?", abort=True, err=True)
+
+    files = download.download_epic(
+        to,
+        participants=participants,
+        videos=videos,
+        kinds=kinds,
+        edition=edition,
+        mirror=mirror,
+        confirm=confirm,
+    )
+    if files:
+        print(f"{to}: {len(files):,} checked {'file' if len(files) == 1 else 'files'}.")

@@ -8,6 +8,8 @@ from datagen.sources.epic.annotations import Annotations, action_tables, read_an
 from datagen.sources.epic.clips import find_clips, label_clips
 from datagen.sources.epic.layout import KINDS, Media, find_media
 
+_ERRATA = ("P01_109", "P27_103")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -40,6 +42,11 @@ def find_inputs(
     _check_actions(inputs.labels, participants)
     if kinds:
         _drop_absent_videos(inputs)
+        inputs.labels.notes += [
+            f"{video_id} has an erratum for its RGB frames; `datagen download epic` checks yours."
+            for video_id in _ERRATA
+            if video_id in inputs.labels.actions and media[video_id].kind == "rgb-frames"
+        ]
     return inputs
 
 

@@ -77,7 +77,7 @@ def _walk(folder: Path, depth: int, visited: set[Path]) -> Iterator[Path]:
 
 
 def _kind(path: Path) -> str | None:
-    """The nearest folder with an official name tells the two kinds of frames apart, and their clocks."""
+    """The two kinds of frames have different clocks. An official folder tells them apart, else their names."""
     if path.suffix.lower() in VIDEO_SUFFIXES:
         return "videos"
     if path.suffix.lower() != ".tar" and not path.is_dir():
@@ -87,7 +87,7 @@ def _kind(path: Path) -> str | None:
             return "object-images"
         if folder.name in ("rgb_frames", "rgb"):
             return "rgb-frames"
-    return None
+    return "rgb-frames" if any(path.glob("frame_*.jpg")) else None
 
 
 def _is_empty(folder: Path) -> bool:

@@ -9,6 +9,7 @@ from datagen.sources.epic.cells import BadCell, Box, located, parse_boxes, parse
 
 OBJECT_TABLE = "EPIC_train_object_labels"
 TABLE_SIZE = (1920, 1080)  # the table's pixels, whatever the size of the video
+OTHER_SIZES = tuple(f"P12_0{n}" for n in range(1, 7))  # the videos that were filmed at another
 MOST_REGIONS = 12  # both limits follow Surís et al., Learning to Learn Words from Visual Scenes
 LEAST_SIDE = 10
 

@@ -20,7 +20,7 @@ from datagen.sources.epic.extract import Job, extract
 from datagen.sources.epic.inputs import Inputs, find_inputs
 from datagen.sources.epic.layout import KINDS, Media
 from datagen.sources.epic.moments import Moment
-from datagen.sources.epic.objects import OBJECT_TABLE, Boxed, read_objects, scale_boxes
+from datagen.sources.epic.objects import OBJECT_TABLE, OTHER_SIZES, Boxed, read_objects, scale_boxes
 from datagen.splits.recipe import Recipe
 
 _CHOICES = {
@@ -163,6 +163,8 @@ class Epic:
         settings["boxes"] = self.boxes if self.boxes != "auto" else "none" if objects is None else "official"
         if settings["boxes"] == "official":
             labels.notes.append("The boxes mark the narrated objects, so they hint at the noun.")
+            if odd := ", ".join(sorted(set(OTHER_SIZES).intersection(objects or ()))):
+                labels.notes.append(f"Boxes of {odd} are taken to be in 1920 × 1080 too; check the preview.")
         elif self.boxes == "auto":
             labels.notes.append(f"No boxes, as there is no {OBJECT_TABLE}.csv. --boxes detector finds some.")
         weights = ""

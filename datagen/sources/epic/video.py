@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,8 @@ def read_frames(path: Path, times: Sequence[float], threads: int | None = None) 
         pending: deque[Future[list[Frame | Damage]]] = deque()
         with ThreadPoolExecutor(threads) as pool:
             for stretch in _Reader(av, container, stream).stretches(times):
+                if decoder.turns is None and isinstance(stretch, _Stretch):
+                    decoder.learn_rotation(stretch.packets[0])
                 pending.append(pool.submit(decoder.decode, stretch))
                 if len(pending) > threads:
                     yield from pending.popleft().result()
@@ -103,7 +106,7 @@ class _Reader:
         self.cut_short = False
 
     def stretches(self, times: Sequence[float]) -> Iterator[_Stretch | Damage]:
-        slack = 0.5 / max(60.0, float(self.stream.average_rate or 0))
+        slack = 0.5 / max(60.0, float(self.stream.average_rate or 0)) + 1e-4  # a tie goes to the later
         stretch = _Stretch()
         for time in times:
             limit = (self.stream.start_time or 0) + int((time + slack) / self.stream.time_base)
@@ -184,32 +187,46 @@ class _Decoder:
     """Decodes stretches, with a codec for each thread that calls it."""
 
     def __init__(self, av: Any, stream: Any) -> None:
-        self.av = av
+        self.av, self.stream = av, stream
         self.name, self.extradata = stream.codec_context.name, stream.codec_context.extradata
         self.start, self.time_base = stream.start_time or 0, stream.time_base
+        self.turns: int | None = None
         self.local = threading.local()
+
+    def learn_rotation(self, keyframe: Any) -> None:
+        """The container says how the camera was turned, but tells only the frames of its own codec."""
+        codec = self.stream.codec_context
+        with suppress(self.av.FFmpegError):
+            for frame in codec.decode(keyframe) + codec.decode(None):
+                self.turns = round(frame.rotation / 90)
+        codec.flush_buffers()
 
     def decode(self, stretch: _Stretch | Damage) -> list[Frame | Damage]:
         if isinstance(stretch, Damage):
             return [stretch]
-        if not hasattr(self.local, "codec"):
-            codec = self.local.codec = self.av.CodecContext.create(self.name, "r")
-            codec.extradata, codec.thread_count = self.extradata, 1
-            codec.options = {"err_detect": "explode"}  # fail, where it would paint over the damage
-        frames: dict[int, Frame] = {}
-        wanted = set(stretch.wanted)
-        try:
-            self._feed([*stretch.packets, None], wanted, frames)
-        except self.av.FFmpegError:
-            del self.local.codec
-        return [frames.get(pts, Damage("has frames that do not decode")) for pts in stretch.wanted]
+        order = {packet.pts: i for i, packet in enumerate(stretch.packets)}
+        # The decoder paints over damage, and all that it decodes later may refer to that.
+        sound = len(stretch.packets)
+        frames = {}
+        for pts, frame in self._frames(stretch):
+            if frame is None or frame.is_corrupt:
+                sound = min(sound, order.get(pts, 0))
+            elif pts in stretch.wanted:
+                rgb = np.rot90(frame.to_ndarray(format="rgb24"), self.turns or 0)
+                frames[pts] = Frame(float((pts - self.start) * self.time_base), rgb)
+        damage = Damage("has frames that do not decode")
+        return [frames.get(pts, damage) if order[pts] < sound else damage for pts in stretch.wanted]
 
-    def _feed(self, packets: list[Any], wanted: set[int], frames: dict[int, Frame]) -> None:
-        codec = self.local.codec
-        for packet in packets:
-            codec.skip_frame = "DEFAULT" if packet is None or packet.pts in wanted else "NONREF"
-            for frame in codec.decode(packet):
-                if frame.pts in wanted and not frame.is_corrupt:
-                    rgb = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                    frames[frame.pts] = Frame(float((frame.pts - self.start) * self.time_base), rgb)
+    def _frames(self, stretch: _Stretch) -> Iterator[tuple[int, Any]]:
+        """Time stamps and frames. A packet that fails gives None."""
+        if not hasattr(self.local, "codec"):
+            self.local.codec = self.av.CodecContext.create(self.name, "r")
+            self.local.codec.extradata, self.local.codec.thread_count = self.extradata, 1
+        codec, first = self.local.codec, stretch.packets[0].pts
+        for packet in [*(packet for packet in stretch.packets if packet.pts >= first), None]:
+            codec.skip_frame = "DEFAULT" if packet is None or packet.pts in stretch.wanted else "NONREF"
+            try:
+                yield from [(frame.pts, frame) for frame in codec.decode(packet)]
+            except self.av.FFmpegError:
+                yield first if packet is None else packet.pts, None
         codec.flush_buffers()

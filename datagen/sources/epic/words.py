@@ -78,7 +78,9 @@ def find_words(narration: str, verb: str, noun: str) -> Words:
 
 
 def _noun_places(tokens: list[str], label: str) -> list[int]:
-    main, *modifiers = tokenize(label) or [""]
+    if not (parts := tokenize(label)):
+        return []
+    main, *modifiers = parts
     forms = _noun_forms(main)
     closed = {modifier + form for modifier in modifiers for form in forms}  # `pan:sauce` as "saucepan"
     return [
@@ -101,6 +103,8 @@ def _noun_forms(lemma: str) -> frozenset[str]:
 
 @cache
 def _verb_forms(lemma: str) -> frozenset[str]:
+    if not lemma:
+        return frozenset()
     stems = {lemma}
     if lemma.endswith("e"):
         stems.add(lemma[:-1])

@@ -1,0 +1,185 @@
+"""Extracting frames from 1080p60 H.264, beside OpenCV, decord and a dump of all frames."""
+
+import multiprocessing
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from benchmarks.result import Result
+from datagen.sources.epic.annotations import Action
+from datagen.sources.epic.clocks import Clock
+from datagen.sources.epic.extract import Job, extract
+from datagen.sources.epic.layout import Media
+from datagen.sources.epic.regions import cut_regions
+from datagen.sources.epic.words import find_words
+
+FPS = Fraction(60000, 1001)
+SECONDS = 40
+ACTION_SECONDS = 5  # about EPIC-KITCHENS-55's mean spacing
+BOXES = ((500.0, 300.0, 900.0, 700.0), (1100.0, 500.0, 1400.0, 900.0))
+
+Pictures = list[bytes]
+
+
+def run(scratch: Path) -> list[Result]:
+    short, video = scratch / "short.mp4", scratch / "long.mp4"
+    _film(short, SECONDS // 10)
+    _repeat(short, video, 10)
+    dump = _dump_seconds(video, scratch / "frames")
+    results = []
+    for density, every_boxed, repeats in (("keyframes", False, 3), ("boxed frames", True, 1)):
+        job = _job(SECONDS, every_boxed)
+        seconds, same = _race(video, job, repeats)
+        ours = seconds.pop("leaveout")
+        if dump:
+            seconds["ffmpeg dump of all frames"] = dump
+        name = f"Video: {len(job.moments())} {density} of {SECONDS} s"
+        for peer, theirs in seconds.items():
+            detail = f"{ours:.2f} s, {theirs:.2f} s{same.get(peer, '')}"
+            results.append(
+                Result(name, peer, theirs / ours, "× as fast", 1 if every_boxed else 1.5, detail=detail)
+            )
+    low, high = _peak_in_child(short, SECONDS // 10), _peak_in_child(video, SECONDS)
+    detail = f"{high:.0f} MiB, {low:.0f} MiB"
+    memory = Result(
+        "Video: peak memory", "a tenth of the length", high / low, "×", at_most=1.1, detail=detail
+    )
+    return [*results, memory]
+
+
+def _job(seconds: int, every_boxed: bool) -> Job:
+    """Actions with middles anywhere in a group of pictures. Dense jobs have a boxed frame every 30."""
+    words = find_words("cut carrot", "cut", "carrot")
+    starts = range(0, seconds, ACTION_SECONDS)
+    # Stops are spread evenly, so that the frames lie early, late and midway after their keyframes alike.
+    stops = [start + 2.125 + 2 * i / len(starts) for i, start in enumerate(starts)]
+    if every_boxed:
+        stops = [min(start + ACTION_SECONDS, seconds) for start in starts]
+    actions = [
+        Action(str(start), "P01_01", start, stop, "cut", "carrot", words)
+        for start, stop in zip(starts, stops, strict=True)
+    ]
+    boxed = dict.fromkeys(range(1, seconds * 60, 30), BOXES) if every_boxed else {}
+    return Job(actions, boxed, Clock.of("P01_01"), every_boxed)
+
+
+def _race(video: Path, job: Job, repeats: int) -> tuple[dict[str, float], dict[str, str]]:
+    """Each reader's best time, in turns, and whether the peers got the same pictures."""
+    numbers = [round(moment.time * FPS) for moment in job.moments()]
+    readers: dict[str, Callable[[], Pictures]] = {
+        "leaveout": lambda: _ours(video, job),
+        "OpenCV, a seek a frame": lambda: _cut(_opencv(video, numbers)),
+        "decord": lambda: _cut(_decord(video, numbers)),
+    }
+    seconds = dict.fromkeys(readers, float("inf"))
+    pictures = {}
+    for _ in range(repeats):
+        for name, read in readers.items():
+            start = time.perf_counter()
+            pictures[name] = read()
+            seconds[name] = min(seconds[name], time.perf_counter() - start)
+    same = {
+        name: f"; {sum(map(_alike, theirs, pictures['leaveout']))} of {len(numbers)} frames alike"
+        for name, theirs in pictures.items()
+    }
+    return seconds, same
+
+
+def _ours(video: Path, job: Job) -> Pictures:
+    pieces = extract(job, Media("videos", video), lambda moment, rgb: BOXES)
+    return [piece["frame"][0] for piece in pieces if isinstance(piece, dict)]
+
+
+def _cut(frames: Iterator[np.ndarray]) -> Pictures:
+    return [cut_regions(rgb, BOXES)[0] for rgb in frames]
+
+
+def _opencv(video: Path, numbers: Sequence[int]) -> Iterator[np.ndarray]:
+    capture = cv2.VideoCapture(str(video))
+    for number in numbers:
+        capture.set(cv2.CAP_PROP_POS_FRAMES, number)
+        yield cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB)
+
+
+def _decord(video: Path, numbers: Sequence[int]) -> Iterator[np.ndarray]:
+    import decord
+
+    reader = decord.VideoReader(str(video))
+    for first in range(0, len(numbers), 16):
+        yield from reader.get_batch(numbers[first : first + 16]).asnumpy()
+
+
+def _dump_seconds(video: Path, folder: Path) -> float | None:
+    """The command that EPIC-KITCHENS gives for its RGB frames. None where ffmpeg is not installed."""
+    if not shutil.which("ffmpeg"):
+        return None
+    folder.mkdir()
+    options = ["-vf", "scale=-2:256", "-q:v", "4", "-r", "60"]
+    start = time.perf_counter()
+    subprocess.run(
+        ["ffmpeg", "-nostdin", "-v", "error", "-i", video, *options, folder / "%d.jpg"], check=True
+    )
+    return time.perf_counter() - start
+
+
+def _alike(ours: bytes, theirs: bytes) -> bool:
+    """The camera moves enough that neighbouring frames differ by more than colour conversions do."""
+    first, second = (cv2.imdecode(np.frombuffer(each, np.uint8), 0) for each in (ours, theirs))
+    return bool(np.abs(first.astype(float) - second).mean() < 2)
+
+
+def _film(path: Path, seconds: int) -> None:
+    """A pan over a texture with detail at every scale, with a keyframe a second and x264's B-frames."""
+    rng = np.random.default_rng(0)
+    size = (1920 + 6 * 60 * seconds, 1080)
+    layers = [rng.random((1080 // step, size[0] // step, 3), np.float32) for step in (120, 24, 4)]
+    texture = (sum(cv2.resize(layer, size) for layer in layers) * np.float32(85)).astype(np.uint8)
+    with av.open(path, "w") as container:
+        settings = {"preset": "superfast", "x264-params": "keyint=60:scenecut=0:b-adapt=0"}
+        stream = container.add_stream("libx264", FPS, settings)
+        stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000
+        for number in range(60 * seconds):
+            rgb = cv2.warpAffine(texture, _camera(number), (1920, 1080), borderMode=cv2.BORDER_REFLECT)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        container.mux(stream.encode())
+
+
+def _camera(number: int) -> np.ndarray:
+    """It also rolls, since a pure shift would leave the codec almost nothing to code."""
+    matrix = cv2.getRotationMatrix2D((960, 540), 4 * np.sin(number / 12), 1)
+    matrix[0, 2] -= 6 * number
+    return np.asarray(matrix)
+
+
+def _repeat(short: Path, path: Path, times: int) -> None:
+    """Copy the packets, which is much quicker than encoding a long video."""
+    with av.open(path, "w") as out:
+        for turn in range(times):
+            with av.open(short) as source:
+                video = source.streams.video[0]
+                stream = out.streams.video[0] if turn else out.add_stream_from_template(video)
+                shift = turn * (video.duration or 0)
+                for packet in source.demux(video):
+                    if packet.pts is not None and packet.dts is not None:
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        out.mux(packet)
+
+
+def _peak_in_child(video: Path, seconds: int) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_peak, video, seconds).result()
+
+
+def _peak(video: Path, seconds: int) -> float:
+    """MiB. A child's ru_maxrss would start at its parent's."""
+    _ours(video, _job(seconds, every_boxed=True))
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024

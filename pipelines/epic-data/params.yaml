@@ -1,0 +1,7 @@
+root: data/EPIC-KITCHENS # videos, RGB frames or object images, in either official layout
+frames: boxed # the paper's 200K samples are one for each boxed frame
+boxes: official
+compositions: heads
+split: novel
+seed: 0
+workers: 4
