@@ -47,6 +47,7 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
         )
         yield {"error": message}, b""
         return
+    from blender.importing import BadMesh
     from blender.quality import Layer
     from blender.render import GPU_BACKENDS, Renderer
     from blender.shot import Shot
@@ -74,7 +75,7 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
                 layers = tuple(Layer(**layer) for layer in request["layers"])
                 image, mask = renderer.render(Shot(**request["shot"]), layers)
                 yield {}, image.tobytes() + mask.tobytes()
-        except shapes.BadMesh as error:
+        except BadMesh as error:
             yield (
                 {"error": f"{error}.\nExport it again as a surface of faces, or take it out of --shapes."},
                 b"",

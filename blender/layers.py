@@ -39,11 +39,15 @@ def resample(image: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     return image
 
 
-def feather(rows: int, columns: int, width: float) -> np.ndarray:
-    """(rows, columns, 1) weights that rise smoothly from 0 at the edges to 1 at `width` pixels inside."""
+def feather(rows: int, columns: int, margin: float) -> np.ndarray:
+    """(rows, columns, 1) weights that rise smoothly to 1 within `margin` pixels of the edges.
+
+    The outermost pixels get none, because the denoiser stains them.
+    """
 
     def ramp(size: int) -> np.ndarray:
-        t = np.clip((size / 2 - abs(np.arange(size) + 0.5 - size / 2)) / width, 0, 1)
+        inward = size / 2 - abs(np.arange(size, dtype=np.float32) + 0.5 - size / 2)
+        t = np.clip((inward - 1.5) / (0.5 * margin), 0, 1)
         return t * t * (3 - 2 * t)
 
     return ramp(rows)[:, None, None] * ramp(columns)[:, None]

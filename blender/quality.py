@@ -20,17 +20,21 @@ class Layer:
 
     def samples_for(self, area: float, material: str) -> int:
         """Samples a pixel for a window of this area, in whole rounds of eight."""
-        effort = self.effort * (2.25 if material == "metal" else 1)  # highlights converge slowly
+        effort = self.effort * (2 if material == "metal" else 1)  # highlights converge slowly
         return max(self.samples, 8 * min(round(effort / area / 8), 32))
 
 
 Quality = tuple[Layer, ...]
 
 QUALITIES: dict[str, Quality] = {
-    "draft": (Layer(4, "FAST", rows=30), Layer(4, "FAST", margin=0.06)),
+    "draft": (
+        Layer(4, "FAST", rows=20),
+        Layer(4, "FAST", rows=80, margin=0.1),
+        Layer(4, "FAST", margin=0.03),
+    ),
     "standard": (
-        Layer(8, "FAST", rows=36),
-        Layer(8, "BALANCED", rows=120, margin=0.14),
+        Layer(16, "FAST", rows=30),
+        Layer(8, "BALANCED", rows=120, margin=0.13),
         Layer(16, "BALANCED", margin=0.025, effort=1.75),
     ),
     "reference": (Layer(512, "HIGH"),),

@@ -28,7 +28,7 @@ class Renderer:
         output = render.image_settings
         output.file_format, output.color_depth, output.exr_codec = "OPEN_EXR_MULTILAYER", "32", "NONE"
         stage.scene.view_layers[0].use_pass_object_index = True
-        cycles.use_adaptive_sampling = cycles.use_light_tree = False
+        cycles.use_adaptive_sampling = cycles.use_light_tree = cycles.use_auto_tile = False
         # With the default, blue noise, a kept scene's pattern depends on the most samples it has ever taken.
         cycles.sampling_pattern = "TABULATED_SOBOL"
         cycles.caustics_reflective = cycles.caustics_refractive = False
@@ -74,7 +74,7 @@ class Renderer:
                 margin = max(layer.margin * self.height, 5)
                 start = np.floor(outline.min(axis=0) - margin).astype(int)
                 stop = np.ceil(outline.max(axis=0) + margin).astype(int)
-                weight = feather(*(stop - start)[::-1], margin * 0.6)
+                weight = feather(*(stop - start)[::-1], margin)
                 pad = 2 if pitch > 1 else 0  # the edge fades out, stains and all
             size = np.ceil((stop - start) / pitch).astype(int) + 2 * pad
             cycles.samples = layer.samples_for(size.prod() * (pitch / self.height) ** 2, shot.material)

@@ -8,11 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from blender.importing import BadMesh, import_file
+
 Mesh = Any  # a bpy.types.Mesh
-
-
-class BadMesh(Exception):
-    """A file that holds no usable surface."""
 
 
 def _capsule() -> None:
@@ -39,15 +37,6 @@ _BUILT_IN: dict[str, tuple[Callable[[], Any], float]] = {
     "monkey": (lambda: bpy.ops.mesh.primitive_monkey_add(rotation=(0, 0, math.pi / 4)), 0),
 }
 
-_IMPORTERS: dict[str, Callable[[str], Any]] = {
-    ".obj": lambda path: bpy.ops.wm.obj_import(filepath=path),
-    ".ply": lambda path: bpy.ops.wm.ply_import(filepath=path),
-    # Validation would silently move a coordinate that is not finite to 0.
-    ".stl": lambda path: bpy.ops.wm.stl_import(filepath=path, use_mesh_validate=False),
-    ".glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
-    ".gltf": lambda path: bpy.ops.import_scene.gltf(filepath=path),
-}
-
 
 def built_in(name: str) -> Mesh:
     """Make one of the built-in shapes."""
@@ -65,11 +54,7 @@ def built_in(name: str) -> Mesh:
 def from_file(path: Path) -> Mesh:
     """Read all surfaces of a file as one shape, without their materials."""
     before = set(bpy.data.objects)
-    try:
-        _IMPORTERS[path.suffix.lower()](str(path))
-    except RuntimeError as error:
-        reason = str(error).strip().splitlines()[-1].removeprefix("Error: ").rstrip(".")
-        raise BadMesh(f"the mesh {path} cannot be read ({reason})") from error
+    import_file(path)
     points, triangles = _take_triangles(before)
     if not np.isfinite(points).all():
         raise BadMesh(f"the mesh {path} has coordinates that are not finite")

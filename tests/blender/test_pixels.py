@@ -17,8 +17,9 @@ def test_resampling_agrees_with_pillows_bicubic():
 def test_feather_rises_from_every_edge_without_a_step():
     weight = np.pad(feather(30, 41, 8)[..., 0], 1)
     assert (weight[9:-9, 9:-9] == 1).all()
+    assert not weight[:3].any()
     assert (weight == weight[::-1, ::-1]).all()
-    assert max(abs(np.diff(weight, axis=axis)).max() for axis in (0, 1)) <= 1.5 / 8
+    assert max(abs(np.diff(weight, axis=axis)).max() for axis in (0, 1)) <= 1.5 / 4
 
 
 def test_srgb_has_the_standards_values_and_goes_both_ways():

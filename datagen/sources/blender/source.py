@@ -28,6 +28,7 @@ DEVICES = ("auto", "cpu", "gpu", "cuda")
 SIZE_RANGE = (0.5, 0.9)  # where sizes have no words
 REACH = 2.5  # the farthest that x and y go from 0
 UNIT_ROWS = {"draft": 150, "standard": 40, "reference": 1}  # at 320 × 240: what a kill may cost
+MOST_UNITS = 1_000_000
 
 COLUMNS = {
     "text": 'the description as a phrase, such as "a red cube"',
@@ -47,7 +48,7 @@ COLUMNS = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Blender:
     """Renders of every description of a world. docs/sources/blender.md explains each option."""
 
@@ -77,27 +78,29 @@ class Blender:
         for what, value, known in (("quality", self.quality, QUALITIES), ("device", self.device, DEVICES)):
             if value not in known:
                 raise LeaveoutError(f'there is no {what} "{value}".\nUse one of: {", ".join(known)}.')
-        self._width, self._height = _read_resolution(self.resolution)
-        self._world = World(self.preset, self.colors, self.shapes, self.materials, self.sizes)
-        self._files = {word: shape for word, shape in self._world.shapes.items() if isinstance(shape, Path)}
+        # Refused here, since listing that many units would take long before the free disk is checked.
+        if len(self._world.descriptions()) * self.n_per_desc > MOST_UNITS * self._unit_rows:
+            raise LeaveoutError(
+                f"these flags ask for over {MOST_UNITS * self._unit_rows:,} images, the limit at this quality "
+                "and resolution.\nLower --n-per-desc, or name fewer words."
+            )
 
     def plan(self, seed: int) -> Plan:
         """Check the meshes, and cut each description's shots into units."""
         if importlib.util.find_spec("bpy") is None:
             require("bpy", "blender")
         with closing(self._process) as process:
-            digests = {word: process.digest(word) for word in self._files}
+            digests = {word: process.digest(word) for word in self._world.files}
         world, left_out = self._world, self._world.left_out()
         descriptions = world.descriptions()
         # All n_per_desc images of a seen description train, so val and test_seen each get a fifth more.
         extra = math.ceil(self.n_per_desc / 5)
         share = extra / (self.n_per_desc + 2 * extra)
-        most = max(1, int(UNIT_ROWS[self.quality] / self._frames))
         units = []
         for number, description in enumerate(descriptions):
             novel = any(set(pair) <= set(description.words) for pair in left_out)
             count = self.n_per_desc + (0 if novel else 2 * extra)
-            parts = math.ceil(count / most)
+            parts = math.ceil(count / self._unit_rows)
             for part in range(parts):
                 takes = range(count * part // parts, count * (part + 1) // parts)
                 spec, fingerprint = (description, seed, takes), digests.get(description.shape, "")
@@ -117,7 +120,7 @@ class Blender:
             factors=[factor for factor, does in varies.items() if does],
             libraries=("bpy",),
             notes=() if left_out else ("Fewer than two attributes vary, so nothing is left out by default.",),
-            disk_bytes=sum(unit.size for unit in units) * self._width * self._height * 4,
+            disk_bytes=sum(unit.size for unit in units) * math.prod(self._frame) * 4,
         )
 
     def shot(self, description: Description, seed: int, take: int) -> Shot:
@@ -139,7 +142,7 @@ class Blender:
         largest = max(world.sizes.values(), default=SIZE_RANGE[1])
         for reach in np.linspace(REACH, 0, 200):
             x, y = rng.uniform(-reach, reach, 2).tolist()
-            if in_view(x, y, largest, camera, self._width, self._height):
+            if in_view(x, y, largest, camera, *self._frame):
                 break
         shape = world.shapes[description.shape]
         return Shot(
@@ -187,19 +190,31 @@ class Blender:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_process"}
 
+    @cached_property
+    def _world(self) -> World:
+        return World(self.preset, self.colors, self.shapes, self.materials, self.sizes)
+
+    @cached_property
+    def _frame(self) -> tuple[int, int]:
+        return _read_resolution(self.resolution)
+
     @property
-    def _frames(self) -> float:
-        """The cost of an image, in frames of 320 × 240."""
-        return max(1, self._width * self._height / (320 * 240), (self._height / 240) ** 2)
+    def _cost(self) -> float:
+        """The work of an image, at least 1, in frames of 320 × 240."""
+        return max(1, math.prod(self._frame) / (320 * 240), (self._frame[1] / 240) ** 2)
+
+    @property
+    def _unit_rows(self) -> int:
+        return max(1, int(UNIT_ROWS[self.quality] / self._cost))
 
     @cached_property
     def _process(self) -> BlenderProcess:
-        timeout = self.timeout or 300 + self._frames * (1500 if self.quality == "reference" else 15)
-        return BlenderProcess(self._width, self._height, self._files, self.device, round(timeout))
+        timeout = self.timeout or 300 + self._cost * (1500 if self.quality == "reference" else 15)
+        return BlenderProcess(*self._frame, self._world.files, self.device, round(timeout))
 
     def _settings(self) -> dict[str, Any]:
         world = self._world
-        shapes = {word: "mesh" if word in self._files else shape for word, shape in world.shapes.items()}
+        shapes = {word: "mesh" if word in world.files else shape for word, shape in world.shapes.items()}
         return {
             "scene_version": SCENE_VERSION,
             "n_per_desc": self.n_per_desc,
@@ -218,7 +233,7 @@ class Blender:
             "rotation": float(self.rotation),
             "camera_jitter": float(self.camera_jitter),
             "light_jitter": float(self.light_jitter),
-            "resolution": [self._width, self._height],
+            "resolution": list(self._frame),
         }
 
 

@@ -69,6 +69,7 @@ class World:
         names = [each for name in names for each in (COLORS if name.lower() == "clevr" else [name])]
         self.colors = _read("--colors", names, _color)
         self.shapes = _read("--shapes", shapes, _shape)  # a built-in shape's name, or a mesh file
+        self.files = {word: shape for word, shape in self.shapes.items() if isinstance(shape, Path)}
         self.materials = _read("--materials", materials, _material)
         self.sizes = _read("--sizes", sizes, _size)
         _refuse_repeats([*self.sizes, *self.colors, *self.materials, *self.shapes])

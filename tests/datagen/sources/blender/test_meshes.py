@@ -23,7 +23,7 @@ Y_UP = POINTS[:, [0, 2, 1]] * np.float32([1, 1, -1])
 
 def obj(points=Y_UP):
     lines = [f"v {x} {y} {z}" for x, y, z in points] + [f"f {a + 1} {b + 1} {c + 1}" for a, b, c in FACES]
-    return "\r\n".join(["mtllib absent.mtl", *lines, ""]).encode()
+    return "\r\n".join([*lines, "mtllib absent.mtl", ""]).encode("utf-8-sig")
 
 
 def ply():
@@ -75,6 +75,8 @@ def test_every_format_gives_the_same_upright_shape(tmp_path):
     [
         ("words.obj", b"not a mesh\n", "has no faces"),
         ("line.obj", obj(Y_UP * (1, 0, 0)), "has no faces"),
+        ("comma.obj", obj().replace(b".0", b",0"), "line 1"),
+        ("index.obj", obj() + b"f 1 2 99", "line 10"),
         ("cut.glb", glb()[:60], "cannot be read"),
         ("nan.stl", stl()[:96] + struct.pack("<f", np.nan) + stl()[100:], "not finite"),
     ],

@@ -98,6 +98,7 @@ def test_words_are_read_as_people_type_them():
         ({"sizes": "0.5"}, "gives no word"),
         ({"sizes": "vast=9"}, "from 0.1 to 1.2"),
         ({"n_per_desc": 0}, "--n-per-desc is 0"),
+        ({"n_per_desc": 10**6, "quality": "reference"}, "over 1,000,000 images"),
         ({"resolution": "100000x100000"}, "from 32 to 2,048"),
         ({"resolution": (640, 64)}, "too narrow"),
         ({"resolution": "big"}, "not a resolution"),
