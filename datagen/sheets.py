@@ -11,6 +11,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -30,6 +31,7 @@ _MARKS = (
 _FORMULA = re.compile(r"'*\s*[=+\-@]")  # with the apostrophes, quoting can always be undone
 
 
+@lru_cache(maxsize=2**14)
 def column_key(name: str) -> str:
     """What two spellings of a column's name share: "Video ID" is "video_id"."""
     return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -187,7 +189,8 @@ def _header_place(lines: Sequence[_Line], required: Sequence[str]) -> int:
     """The first row that names most of the required columns, and is about as full as the usual row."""
     filled = [sum(map(bool, row)) for _, row in lines]
     usual = max(Counter(filled).items(), key=lambda item: item[0] * item[1])[0]
-    return max(range(len(lines)), key=lambda i: (_named(lines[i][1], required), filled[i] > usual / 2))
+    full = [count > usual / 2 and len(row) >= usual for count, (_, row) in zip(filled, lines, strict=True)]
+    return max(range(len(lines)), key=lambda i: (_named(lines[i][1], required), full[i]))
 
 
 def _fit(lines: Sequence[_Line], required: Sequence[str]) -> tuple[int, bool, int]:

@@ -51,7 +51,7 @@ class RowStream:
                 "provenance": [dataset.manifest.provenance.kind] * len(numbers),
                 **dataset.read(numbers),
             }
-            yield batch | {name: list(map(_png, batch[name])) for name in self._pictures}
+            yield batch | {name: [_png(each, name) for each in batch[name]] for name in self._pictures}
             self.advance(len(numbers))
 
     def each(self, rows: np.ndarray | None = None) -> Iterator[dict[str, Any]]:
@@ -72,7 +72,9 @@ def _is_picture(column: Column) -> bool:
     return len(column.shape) == 2 or (column.dtype == "uint8" and column.shape[2:] == (3,))
 
 
-def _png(pixels: np.ndarray) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+def _png(pixels: np.ndarray, column: str) -> bytes:
+    image, file = Image.fromarray(pixels), io.BytesIO()
+    if column == "mask" and image.mode == "L":  # the values stay as they are, but a 1 shows as white
+        image.putpalette([0] * 3 + [255] * 3 * 255)
+    image.save(file, "PNG", compress_level=3)
     return file.getvalue()

@@ -3,23 +3,25 @@
 import os
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
+from matplotlib.transforms import Affine2D
 
 from datagen.errors import LeaveoutError, check_range
 from datagen.preview.photos import draw_frames, draw_images
 from datagen.preview.plots import draw_text, draw_vectors
-from datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip
+from datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip, set_height
 from datagen.splits.split import Split
 from datagen.store.dataset import Dataset
 from datagen.store.files import replacing
 
 _FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
 _HEADING = 1.0  # inches
-_STYLE = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "text.color": INK}
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "text.color": INK}
 
 
 def write_preview(
@@ -51,14 +53,14 @@ def preview_figure(dataset: Dataset, split: Split | None = None, seed: int = 0) 
     with matplotlib.rc_context(_STYLE):
         figure = Figure(facecolor="white")
         height = _HEADING + draw(figure, Sampler(dataset, split, np.random.default_rng(seed)))
-        figure.set_size_inches(WIDTH, height)
+        set_height(figure, height)
         _write_heading(figure, dataset, split, height)
     return figure
 
 
 def _write_heading(figure: Figure, dataset: Dataset, split: Split, height: float) -> None:
     provenance = dataset.manifest.provenance
-    inches = figure.dpi_scale_trans
+    inches = Affine2D().scale(1 / WIDTH, 1 / height) + figure.transFigure
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n)
     held = f"{len(split.held_out):,} held out, in orange" if split.held_out else "nothing held out"
     title = (

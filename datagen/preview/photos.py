@@ -21,15 +21,15 @@ def draw_images(figure: Figure, sampler: Sampler) -> float:
     """A grid of images, with the true box where there is one."""
     dataset = sampler.dataset
     height, width = dataset.columns["image"].shape[:2]
-    across = 9 if width >= height else 12
+    across = len(sampler.names) if 7 <= len(sampler.names) <= 12 else 9  # a column a description, if they fit
     step = (WIDTH - 2 * _MARGIN + _GAP) / across
     tall = (step - _GAP) * min(height / width, 2)
     rows = sampler.rows(across * (5 if width > height else 3))
     down = math.ceil(len(rows) / across)
     for i, row in enumerate(rows):
         values = dataset[row]
-        bottom = _MARGIN + (down - 1 - i // across) * (tall + 0.5) + 0.32
-        axes = _tile(figure, values["image"], _MARGIN + i % across * step, bottom, step - _GAP, tall)
+        bottom = _MARGIN + (down - 1 - i % down) * (tall + 0.5) + 0.32
+        axes = _tile(figure, values["image"], _MARGIN + i // down * step, bottom, step - _GAP, tall)
         if "box" in values:
             _draw_box(axes, values["box"], _BOX_COLORS[0], 0.8)
         _caption(axes, sampler, row, clip(values["composition"], round(step * 15), 2), sampler.part(row), 8)

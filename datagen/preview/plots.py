@@ -30,34 +30,32 @@ def draw_vectors(figure: Figure, sampler: Sampler) -> float:
         [dataset.read(sampler.rows_of(code, 1000), ["vector"])["vector"].mean(0) for code in codes]
     )
 
-    axes = place_axes(figure, 0.7, 1.0, 5.0, _TALL)
+    axes = place_axes(figure, 0.7, 1.0, 4.8, _TALL)
     held = sampler.held[sampler.codes[rows]]
     for side, color, label in ((~held, SEEN, "seen descriptions"), (held, NOVEL, "held out")):
         if side.any():
-            axes.scatter(*(standard[side] @ directions.T).T, s=12, c=color, alpha=0.5, lw=0, label=label)
+            first, second = directions @ standard[side].T
+            axes.scatter(first, second, s=12, c=color, alpha=0.5, lw=0, label=label)
     axes.legend(loc="upper left", bbox_to_anchor=(0, -0.09), ncols=2, frameon=False, markerscale=2)
     axes.set(title=f"{len(rows):,} rows, standardised", xlabel="first principal component", ylabel="second")
 
-    axes = place_axes(figure, 7.7, 1.0, 5.0, _TALL)
+    axes = place_axes(figure, 7.9, 1.0, 4.9, _TALL)
     shown = means[:, :_DIMENSIONS_SHOWN]
-    axes.imshow(
-        ((means - centre) / spread)[:, :_DIMENSIONS_SHOWN], cmap="PRGn", vmin=-5, vmax=5, aspect="auto"
-    )
+    scores = ((means - centre) / spread)[:, :_DIMENSIONS_SHOWN].clip(-2.5, 2.5)
+    axes.imshow(scores, cmap="PRGn", vmin=-5, vmax=5, aspect="auto")  # pale enough to write on
     for (y, x), value in np.ndenumerate(shown):
-        text = (
-            f"{round(value, 2) + 0:.2f}"
-            if spread[x] > 0.1 and np.abs(shown[:, x]).max() < 10
-            else f"{value:.4g}"
-        )
+        near_one = spread[x] > 0.1 and np.abs(shown[:, x]).max() < 10
+        text = f"{value:z.2f}" if near_one else f"{value:.4g}"
         axes.text(x, y, text, ha="center", va="center", size=8)
     names = dataset.manifest.dimensions or [str(i) for i in range(len(centre))]
     axes.set_xticks(
         range(shown.shape[1]), [clip(name, 20) for name in names[: shown.shape[1]]], rotation=30, ha="right"
     )
-    axes.set_yticks(range(len(codes)), [clip(sampler.names[code], 28) for code in codes])
-    for label, code in zip(axes.get_yticklabels(), codes, strict=True):
-        label.set_color(NOVEL if sampler.held[code] else INK)
-    axes.set_title(f"Mean vectors of {len(codes)} of {len(sampler.names):,} descriptions")
+    axes.set_yticks(range(len(codes)), [clip(sampler.names[code], 30) for code in codes])
+    for tick, code in zip(axes.get_yticklabels(), codes, strict=True):
+        tick.set_color(NOVEL if sampler.held[code] else INK)
+    cut = f", first {_DIMENSIONS_SHOWN} dimensions" if len(centre) > _DIMENSIONS_SHOWN else ""
+    axes.set_title(f"Means of {len(codes)} of {len(sampler.names):,} descriptions{cut}")
     return _TALL + 1.45
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox, TransformedBbox
 
 from datagen.splits.recipe import PARTS
 from datagen.splits.split import Split
@@ -20,16 +19,21 @@ def clip(text: str, width: int, lines: int = 1) -> str:
     """Text wrapped to at most so many lines."""
     wrapped = textwrap.wrap(text, width)
     if len(wrapped) > lines:
-        wrapped[lines - 1 :] = [wrapped[lines - 1][: width - 1] + "…"]
+        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
     return "\n".join(wrapped)
 
 
 def place_axes(figure: Figure, left: float, bottom: float, wide: float, tall: float) -> Axes:
-    """Axes at a place in inches, which they keep when the figure is given its height."""
-    pixels = TransformedBbox(Bbox.from_bounds(left, bottom, wide, tall), figure.dpi_scale_trans)
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set_axes_locator(lambda *_: TransformedBbox(pixels, figure.transFigure.inverted()))
-    return axes
+    """Axes at a place in inches, on a figure that is one inch high until `set_height`."""
+    return figure.add_axes((left / WIDTH, bottom, wide / WIDTH, tall))
+
+
+def set_height(figure: Figure, height: float) -> None:
+    """Size the figure, once its contents are known. Axes keep their places in inches."""
+    figure.set_size_inches(WIDTH, height)
+    for axes in figure.axes:
+        left, bottom, wide, tall = axes.get_position(original=True).bounds
+        axes.set_position((left, bottom / height, wide, tall / height))
 
 
 @dataclass

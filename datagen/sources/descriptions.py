@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datagen.sheets import Sheet
 
 _ARTICLES = frozenset(("a", "an", "the"))
+_LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-"), 0x200B: None}
 _MISSING = frozenset(
     ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n")
     + ("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
@@ -13,7 +14,7 @@ _MISSING = frozenset(
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return cell.casefold() in _MISSING or not cell.strip(".,; \u200b")
 
 
 def names(listed: str | Iterable[str]) -> tuple[str, ...]:
@@ -22,14 +23,19 @@ def names(listed: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(part.strip() for part in parts if part.strip())
 
 
-def fold(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text.casefold()).split()
+def plain(text: str) -> str:
+    """Text without the characters that only look like others: full-width, zero-width and the minus sign."""
+    return text.translate(_LOOKALIKES)
+
+
+def _fold(text: str) -> list[str]:
+    words = (word.rstrip(".,;") for word in unicodedata.normalize("NFC", plain(text).casefold()).split())
+    return [word for word in words if word]
 
 
 def from_sentence(text: str) -> str:
     """The content words: "A red_cube." gives "red cube"."""
-    words = (word.rstrip(".,;") for word in fold(text.replace("_", " ")))
-    return " ".join(word for word in words if word and word not in _ARTICLES)
+    return " ".join(word for word in _fold(text.replace("_", " ")) if word not in _ARTICLES)
 
 
 def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list[str]:
@@ -38,12 +44,12 @@ def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list
     A composition is a bag of words, so a column's name goes before values that would not say whose they are.
     """
     values = [
-        ["" if is_missing(cell) else "-".join(fold(cell)) for cell in sheet.column(name)] for name in columns
+        ["" if is_missing(cell) else "-".join(_fold(cell)) for cell in sheet.column(name)] for name in columns
     ]
     vocabularies = [set(each) - {""} for each in values]
     for i, name in enumerate(columns):
         if shared := vocabularies[i] & _ARTICLES.union(*vocabularies[:i], *vocabularies[i + 1 :]):
-            prefix = "-".join(fold(name))
+            prefix = "-".join(_fold(name))
             values[i] = [value and f"{prefix}-{value}" for value in values[i]]
             word = min(shared)
             notes.append(f'"{word}" alone is ambiguous, so the words of {name} read like "{prefix}-{word}".')

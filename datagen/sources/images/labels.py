@@ -9,8 +9,10 @@ from datagen.sheets import Sheet, column_key
 from datagen.sources.descriptions import from_columns, from_sentence, is_missing
 from datagen.sources.images.listing import Listing, Picture, printable
 
-_FILE_COLUMNS = ("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name")
-_FILE_COLUMNS += ("img", "photo", "picture", "image_id", "name", "id")
+_FILE_COLUMNS = (
+    *("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name"),
+    *("img", "photo", "picture", "image_id", "name", "id"),
+)
 _SENTENCE_COLUMNS = ("composition", "description", "text", "caption", "label", "class")
 _NOT_WORDS = ("split", "set", "part", "group", "notes", "comment", "comments")
 

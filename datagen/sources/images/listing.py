@@ -35,7 +35,7 @@ class Listing:
 
 def printable(file: str) -> str:
     """A file's name as UTF-8, whatever its file system does to accents."""
-    return unicodedata.normalize("NFC", os.fsencode(file).decode(errors="replace"))
+    return unicodedata.normalize("NFC", file.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def find_images(root: Path, listing: Listing) -> list[str]:

@@ -53,7 +53,7 @@ class Images:
         pictures = listing.pictures
         digests, sizes = self._inspect(pictures)
         size = self._common_size(sizes)
-        units = []
+        units: list[Unit] = []
         for start in range(0, len(pictures), _UNIT_FILES):
             span = slice(start, start + _UNIT_FILES)
             fingerprint = hashlib.sha256(ascii((size, pictures[span], digests[span])).encode()).hexdigest()

@@ -28,7 +28,7 @@ def choose_features(sheet: Sheet, taken: Collection[str], notes: list[str]) -> l
         if not (reason := _reason_against(column)):
             sheet.index(name)  # refuses a name that stands twice
             chosen.append(column)
-        elif column.present.any():
+        elif name or column.present.any():
             passed.append(f"{dimension_name(name) or f'column {at + 1}'} ({reason})")
     if not chosen:
         raise LeaveoutError(
@@ -43,6 +43,8 @@ def choose_features(sheet: Sheet, taken: Collection[str], notes: list[str]) -> l
 def _reason_against(column: NumberColumn) -> str | None:
     name = dimension_name(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", column.name))
     present = np.count_nonzero(column.present)
+    if not present:
+        return "empty"
     if np.count_nonzero(column.numeric) <= present / 2:
         return "text"
     if _IDENTIFIER.fullmatch(name):

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from datagen.errors import LeaveoutError
 from datagen.sheets import Sheet
-from datagen.sources.descriptions import is_missing
+from datagen.sources.descriptions import is_missing, plain
 
 MARKS = {"point": ".", "comma": ","}
 
@@ -35,16 +36,11 @@ class NumberColumn:
 
     @classmethod
     def read(cls, name: str, cells: list[str]) -> "NumberColumn":
-        parsed = {
-            cell: _parse(cell) for cell in set(cells) if not (is_missing(cell) or cell.lower() == "none")
-        }
-        units = Counter(parsed[cell][0] for cell in cells if cell in parsed)
-        usual = units.most_common(1)[0][0] if units else ""
-        # "12%" among plain numbers, or "3 kg" among grams, is on another scale.
-        sound = {cell: both for cell, (unit, both) in parsed.items() if unit == usual}
-        both = np.array([sound.get(cell, (np.nan, np.nan)) for cell in cells]).reshape(-1, 2)
-        present = np.array([cell in parsed for cell in cells], bool)
-        return cls(name, cells, present, {".": both[:, 0], ",": both[:, 1]})
+        present = np.array([not is_missing(cell) and cell.lower() != "none" for cell in cells], bool)
+        given = list(compress(cells, present))
+        readings = np.full((2, len(cells)), np.nan)
+        readings[:, present] = _read_plain(given) or _read_any(given)
+        return cls(name, cells, present, dict(zip(".,", readings, strict=True)))
 
     @property
     def numeric(self) -> np.ndarray:
@@ -86,9 +82,31 @@ def _unproven_mark(sheet: Sheet, column: NumberColumn) -> str:
     return "."
 
 
+def _read_plain(cells: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
+    """A fast way through the usual column, which has bare numbers and leaves no doubt about its mark."""
+    text = "\n".join(cells)
+    pointed = "." in text
+    if re.search(r"[^0-9.eE+\-\n]", text) or (pointed and not re.search(r"\.(?!\d{3}(?!\d))", text)):
+        return None
+    try:
+        values = np.array(cells, np.float64)
+    except ValueError:
+        return None
+    values[np.abs(values) > _LARGEST] = np.nan
+    return values, np.full_like(values, np.nan) if pointed else values
+
+
+def _read_any(cells: list[str]) -> np.ndarray:
+    parsed = {cell: _parse(cell) for cell in set(cells)}
+    [(usual, _)] = Counter(parsed[cell][0] for cell in cells).most_common(1)
+    # "12%" among plain numbers, or "3 kg" among grams, is on another scale.
+    sound = {cell: both for cell, (unit, both) in parsed.items() if unit == usual}
+    return np.array([sound.get(cell, (np.nan, np.nan)) for cell in cells]).T
+
+
 def _parse(cell: str) -> tuple[str, tuple[float, float]]:
     """The cell's unit, and its value with a decimal point and with a decimal comma."""
-    match = _CELL.fullmatch(cell.replace("\N{MINUS SIGN}", "-")) if len(cell) < 400 else None
+    match = _CELL.fullmatch(plain(cell)) if len(cell) < 400 else None
     if not match or (match["sign"] and match["late_sign"]):
         return "", (np.nan, np.nan)
 
@@ -96,8 +114,8 @@ def _parse(cell: str) -> tuple[str, tuple[float, float]]:
         digits = match["digits"].strip()
         if not _DIGITS[mark].fullmatch(digits):
             return np.nan
-        plain = re.sub(rf"[^\d{mark}]", "", digits).replace(mark, ".")
-        number = float(match["sign"] + match["late_sign"] + plain + match["exponent"])
+        bare = re.sub(rf"[^\d{mark}]", "", digits).replace(mark, ".")
+        number = float(match["sign"] + match["late_sign"] + bare + match["exponent"])
         return number if abs(number) <= _LARGEST else np.nan
 
     return match["before"] + match["after"], (value("."), value(","))

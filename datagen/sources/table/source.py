@@ -15,8 +15,10 @@ from datagen.source import Plan, Provenance, Rows, Unit
 from datagen.sources.descriptions import from_columns, is_missing, names, words_by_column
 from datagen.sources.table.features import choose_features, dimension_name
 from datagen.sources.table.numbers import MARKS, NumberColumn, settle
+from datagen.splits.phrases import quoted
 
 _UNIT_ROWS = 100_000
+_NAMED = 50  # features that are printed
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
@@ -64,7 +66,8 @@ class Table:
         features = [NumberColumn.read(name, sheet.column(name)) for name in self.features]
         features = features or choose_features(sheet, labels, notes)
         dimensions = [dimension_name(column.name) for column in features]
-        notes.insert(0, f"Features: {', '.join(dimensions)}.")
+        more = f" and {len(dimensions) - _NAMED:,} more" if len(dimensions) > _NAMED else ""
+        notes.insert(0, f"Features: {', '.join(dimensions[:_NAMED])}{more}.")
         vectors = settle(sheet, features, self.decimal).astype(np.float32)
 
         gaps = {dimension_name(name): np.array(list(map(is_missing, sheet.column(name)))) for name in labels}
@@ -83,6 +86,8 @@ class Table:
 
         texts = {"composition": from_columns(sheet, self.words, notes)}
         compositions = sorted({texts["composition"][row] for row in kept})
+        attributes = words_by_column(list(map(dimension_name, self.words)), compositions)
+        notes += [f"Words of {name}: {quoted(words)}." for name, words in attributes.items()]
         columns = {
             "text": "the row's words",
             "composition": f"one word from each of: {', '.join(map(dimension_name, self.words))}",
@@ -101,7 +106,7 @@ class Table:
             columns=columns,
             provenance=Provenance("user-supplied", "Rows of a user's table."),
             compositions=compositions,
-            attributes=words_by_column(list(map(dimension_name, self.words)), compositions),
+            attributes=attributes,
             dimensions=dimensions,
             counts=counts,
             notes=notes,

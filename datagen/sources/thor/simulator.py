@@ -80,7 +80,7 @@ class Simulator:
             self.close()
             raise SimulatorLost(f"did not answer {doing} within {timeout:g} s")
         line = self._child.stdout.readline()
-        reply = json.loads(line) if line.endswith(b"\n") else {"lost": "exited"}
+        reply: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {"lost": "exited"}
         if "lost" in reply:
             self.close()
             raise SimulatorLost(f"{reply['lost']} during {doing}")

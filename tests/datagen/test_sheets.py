@@ -1,0 +1,130 @@
+import csv
+import datetime
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from datagen import LeaveoutError
+from datagen.sheets import read_sheet, write_csv
+
+HEADER = ["name", "size", "place"]
+ROWS = [["Adélie", "39.1", "Dream, north"], ["Gentoo", "", "Biscoe"], ["Müller", "40", "Torgersen"]]
+
+
+def saved(rows, delimiter=",", ending="\n"):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator=ending).writerows(rows)
+    return file.getvalue()
+
+
+def read(tmp_path, data, required=()):
+    (tmp_path / "table.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_sheet(tmp_path / "table.csv", required)
+
+
+CLEAN = saved([HEADER, *ROWS])
+FORMS = {
+    "semicolons": saved([HEADER, *ROWS], ";"),
+    "tabs": saved([HEADER, *ROWS], "\t"),
+    "windows lines": saved([HEADER, *ROWS], ending="\r\n"),
+    "old mac lines": saved([HEADER, *ROWS], ending="\r"),
+    "title": f"Birds, by size\n\n{CLEAN}",
+    "padded title": saved([["Birds", "", ""], ["", "", ""], HEADER, *ROWS], ";"),
+    "excel's hint": "sep=;\n" + saved([HEADER, *ROWS], ";"),
+    "empty rows": saved([[], HEADER, ["", "", ""], ROWS[0], [" "], *ROWS[1:], []]),
+    "empty columns": saved([[*row, "", ""] for row in (HEADER, *ROWS)]),
+    "header twice": saved([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "spaces": saved([[f" {cell} " for cell in row] for row in (HEADER, *ROWS)]),
+    **{
+        name: CLEAN.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+    },
+}
+
+
+@pytest.mark.parametrize("required", [(), ("NAME", "Size")])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_table(form, required, tmp_path):
+    sheet = read(tmp_path, FORMS[form], required)
+    assert (sheet.header, sheet.rows) == (HEADER, ROWS)
+
+
+def test_lines_are_the_files_own(tmp_path):
+    sheet = read(tmp_path, 'Title\n\nVideo ID,note\n1,"two\nlines"\n\n2,x\n', ["video_id"])
+    assert list(sheet.records("note", "videoid")) == [(4, ["two\nlines", "1"]), (7, ["x", "2"])]
+
+
+def test_another_alphabet_is_detected_and_the_guess_is_told(tmp_path):
+    rows = [["красный", "большой деревянный куб"], ["зелёный", "маленький резиновый шар"]] * 5
+    sheet = read(tmp_path, saved([["цвет", "форма"], *rows], ";").encode("cp1251"))
+    assert sheet.rows == rows and "cp1251" in sheet.notes[0]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About", "this", "study", "in", "short"])
+    data = book.create_sheet("Data")
+    for row in (
+        ["Birds"],
+        [],
+        [*HEADER, "day"],
+        ["Gentoo", 40.0, "x", datetime.datetime(2007, 11, 9)],
+        [None, 0.25],
+    ):
+        data.append(row)
+    data.merge_cells("A4:A5")
+    book.save(tmp_path / "book.xlsx")
+    sheet = read_sheet(tmp_path / "book.xlsx", ["size"])
+    assert sheet.rows == [["Gentoo", "40", "x", "2007-11-09"], ["Gentoo", "0.25", "", ""]]
+    assert sheet.lines == [4, 5] and '"Data"' in sheet.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "is empty"),
+        ("name,place\nx,y\n", 'no column "size". Its header reads: name, place'),
+        ("name,size\nx,1\ny,1,5\n", "line 3: the row has 3 cells, but the header has 2"),
+        ('name,size\n"x,1\ny,2\n', "line 2: a quoted cell does not end"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "not a CSV, TSV or xlsx"),
+        (b"PK\x03\x04 cut short", "cannot be read as an xlsx"),
+        ("size,Size\n1,2\n", '2 columns named "size"'),
+    ],
+)
+def test_what_cannot_be_read_names_its_cause(data, message, tmp_path):
+    with pytest.raises(LeaveoutError, match=message):
+        read(tmp_path, data, ["size"]).column("size")
+
+
+def test_formulas_are_written_as_text_and_numbers_as_numbers():
+    file = io.StringIO()
+    write_csv(file, [["=1+1", "+a", "-a", "@a", "\t=a", "<b>=1+1", -1.5]])
+    assert file.getvalue() == "'=1+1,'+a,'-a,'@a,'\t=a,<b>=1+1,-1.5\r\n"
+
+
+cells = st.text("ab1 é,;\t|\"'=@-\n", max_size=6).map(str.strip)
+
+
+@given(
+    rows=st.lists(st.lists(cells, min_size=3, max_size=3).filter(any), max_size=5),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_is_written_is_read_back(tmp_path_factory, rows, encoding):
+    file = io.StringIO()
+    write_csv(file, [HEADER, *rows])
+    assert read(tmp_path_factory.getbasetemp(), file.getvalue().encode(encoding), HEADER).rows == rows
+
+
+@given(st.binary(max_size=40) | st.text('a,;"\n\r\0é', max_size=30).map(str.encode))
+def test_any_bytes_give_a_rectangle_or_a_message(tmp_path_factory, data):
+    try:
+        sheet = read(tmp_path_factory.getbasetemp(), data)
+    except LeaveoutError as error:
+        assert "table.csv" in str(error)
+    else:
+        assert all(len(row) == len(sheet.header) for row in sheet.rows) and sheet.lines == sorted(
+            set(sheet.lines)
+        )
