@@ -58,8 +58,9 @@ class Annotations:
 
 def find_table(folder: Path, stem: str) -> Path | None:
     """The table of that name, as it was published or as a spreadsheet saved it."""
-    paths = (folder / f"{stem}{suffix}" for suffix in (".csv", ".tsv", ".xlsx"))
-    return next((path for path in paths if path.is_file()), None)
+    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
+    names = (stem.lower() + suffix for suffix in (".csv", ".tsv", ".xlsx"))
+    return next((files[name] for name in names if name in files), None)
 
 
 def action_tables(path: Path) -> list[Path]:

@@ -58,6 +58,8 @@ def parse_whole(column: str, cell: str) -> int:
 
 def parse_amount(column: str, cell: str) -> float:
     """A number above zero, with a decimal point or comma."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise BadCell(f'{column} is "{cell}", where the comma may mark thousands.\nUse a decimal point.')
     if not re.fullmatch(r"\d{1,9}([.,]\d+)?", cell, re.ASCII) or not float(cell.replace(",", ".")):
         raise BadCell(f'{column} is "{cell[:40]}", not a number above zero.\nCorrect the cell.')
     return float(cell.replace(",", "."))

@@ -77,7 +77,7 @@ def _walk(folder: Path, depth: int, visited: set[Path]) -> Iterator[Path]:
 
 
 def _kind(path: Path) -> str | None:
-    """The two kinds of frames have different clocks. An official folder tells them apart, else their names."""
+    """The two kinds of frames have different clocks. Their folder tells which, else their names."""
     if path.suffix.lower() in VIDEO_SUFFIXES:
         return "videos"
     if path.suffix.lower() != ".tar" and not path.is_dir():

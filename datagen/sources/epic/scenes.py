@@ -39,7 +39,7 @@ class Scene:
         food, tool = (thing.at(time) for thing in self._things)
         for colour, points in (*self._clutter, *food, *tool, *self._arms):
             fixed = np.rint(points * 2**_SUBPIXEL_BITS).astype(np.int32)
-            cv2.fillPoly(rgb, [fixed], (colour * self._light).tolist(), cv2.LINE_AA, _SUBPIXEL_BITS)
+            cv2.fillPoly(rgb, [fixed], (self._light * colour).tolist(), cv2.LINE_AA, _SUBPIXEL_BITS)
         return np.asarray(cv2.blur(rgb, (self._blur, self._blur)))
 
 

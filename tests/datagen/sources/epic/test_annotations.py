@@ -83,7 +83,7 @@ def test_a_table_saved_again_gives_the_same_actions(tmp_path):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    book.save(table.with_suffix(".xlsx"))
+    book.save(table.with_suffix(".XLSX"))
     assert read_annotations(tmp_path).actions == expected
 
 

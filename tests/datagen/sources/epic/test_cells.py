@@ -67,6 +67,12 @@ def test_any_text_is_parsed_or_refused(cell):
         assert all(box[0] <= box[2] and box[1] <= box[3] for box in cells.parse_boxes(cell))
 
 
+def test_an_amount_is_never_guessed():
+    assert cells.parse_amount("fps", "59,94") == cells.parse_amount("fps", "59.94") == 59.94
+    with pytest.raises(BadCell, match="thousands"):
+        cells.parse_amount("duration", "1,652")
+
+
 def test_participants():
     assert cells.parse_participants("p2, 1,P01") == cells.parse_participants([2, "P01"]) == ("P01", "P02")
     with pytest.raises(LeaveoutError, match='"P01_01" is not a participant'):
