@@ -57,7 +57,7 @@ def test_the_network_reaches_the_closed_form_when_rows_are_read_in_pieces(toy, t
 
 def test_adam_alone_comes_near_the_closed_form(toy, tmp_path):
     assert_closed_form(
-        models.train("ide", toy, tmp_path, settings={"scoring_steps": 0, "epochs": 800}), toy, 0.05
+        models.train("ide", toy, tmp_path, settings={"scoring_steps": 0, "epochs": 800}), toy, 0.02
     )
 
 

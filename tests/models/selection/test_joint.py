@@ -71,7 +71,7 @@ def test_constant_and_repeated_features_change_no_score(sample):
     features, codes = sample
     wider = np.c_[features, np.full(len(features), 5.0), features[:, 0]]
     probe = wider + [0, 0, 0, 9, 0]  # a feature that never varied in training is not looked at
-    settings = {"shrinkage": 0, "std_floor": 1e-5}
+    settings = {"ranking": "distance", "shrinkage": 0, "std_floor": 1e-5}
     np.testing.assert_allclose(
         fitted(wider, codes, **settings)(probe), fitted(*sample, **settings)(features), atol=1e-3
     )
