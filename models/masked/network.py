@@ -53,8 +53,7 @@ class Network(nn.Module):
             self.centre, self.spread = nn.Buffer(torch.zeros(FEATURES)), nn.Buffer(torch.ones(FEATURES))
         if self.analogical:
             self.reasoning = Reasoning(config) if config.arn else None
-            layers = nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width)
-            self.condition = nn.Sequential(*layers) if config.cce else None
+            self.condition = _two_layers(2 * width, width) if config.cce else None
 
     def calibrate(self, features: Tensor) -> None:
         """Set the standardisation of ResNet features from some of the training regions."""
@@ -122,6 +121,15 @@ class Network(nn.Module):
             errors = triplet(guess, own, other, self.config.margin)
             loss = loss + self.config.visual_weight * _mean_over_rows(errors, queries.masked_regions)
         return loss
+
+
+def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
+    """Eq. 5 has no path around it, so it starts out keeping the scale of the masked word's state."""
+    first, second = nn.Linear(inputs, outputs), nn.Linear(outputs, outputs)
+    for layer in (first, second):
+        nn.init.kaiming_normal_(layer.weight)
+        nn.init.zeros_(layer.bias)
+    return nn.Sequential(first, nn.ReLU(), second)
 
 
 def triplet(guess: Tensor, own: Tensor, other: Tensor, margin: float) -> Tensor:

@@ -1,0 +1,10 @@
+narrations:
+  compositions: heads
+  seed: 0
+seeds: 3
+config: small
+epochs: 15
+patience: 4
+berts:
+  bert: {pretrained: none, lr: 0.002}
+  bert-pretrained: {pretrained: google/bert_uncased_L-2_H-128_A-2, lr: 0.001} # as large as `small`
