@@ -1,6 +1,7 @@
 """Extracting frames from 1080p60 H.264, beside OpenCV, decord and a dump of all frames."""
 
 import multiprocessing
+import os
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 import cv2
@@ -30,6 +32,7 @@ BOXES = ((500.0, 300.0, 900.0, 700.0), (1100.0, 500.0, 1400.0, 900.0))
 Pictures = list[bytes]
 
 
+@patch.dict(os.environ, OMP_NUM_THREADS="")  # the peers use every core whatever it says, so ours may too
 def run(scratch: Path) -> list[Result]:
     short, video = scratch / "short.mp4", scratch / "long.mp4"
     _film(short, SECONDS // 10)
@@ -138,13 +141,16 @@ def _alike(ours: bytes, theirs: bytes) -> bool:
 
 
 def _film(path: Path, seconds: int) -> None:
-    """A pan over a texture with detail at every scale, with a keyframe a second and x264's B-frames."""
+    """A pan over a texture with detail at every scale, with x264's B-frames.
+
+    A keyframe comes every 80 frames, so that the boxed frames, one in 30, do not keep falling on one.
+    """
     rng = np.random.default_rng(0)
     size = (1920 + 6 * 60 * seconds, 1080)
     layers = [rng.random((1080 // step, size[0] // step, 3), np.float32) for step in (120, 24, 4)]
     texture = (sum(cv2.resize(layer, size) for layer in layers) * np.float32(85)).astype(np.uint8)
     with av.open(path, "w") as container:
-        settings = {"preset": "superfast", "x264-params": "keyint=60:scenecut=0:b-adapt=0"}
+        settings = {"preset": "superfast", "x264-params": "keyint=80:scenecut=0:b-adapt=0"}
         stream = container.add_stream("libx264", FPS, settings)
         stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000
         for number in range(60 * seconds):
