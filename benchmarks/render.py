@@ -59,7 +59,8 @@ def _speed(process: BlenderProcess, job: str, shot: Shot) -> list[Result]:
 
 def _fidelity(process: BlenderProcess, job: str, shots: list[Shot]) -> list[Result]:
     """The first shot is compared whole, and each of them in its box."""
-    in_box, whole = [], []
+    in_box = []
+    whole: list[Result] = []
     for shot in shots:
         image, mask = process.render(shot, QUALITIES["standard"])
         quality = REFERENCE_BOX if whole else QUALITIES["reference"]

@@ -74,7 +74,7 @@ class Renderer:
                 margin = max(layer.margin * self.height, 5)
                 start = np.floor(outline.min(axis=0) - margin).astype(int)
                 stop = np.ceil(outline.max(axis=0) + margin).astype(int)
-                weight = feather(*(stop - start)[::-1], margin)
+                weight = feather(stop[1] - start[1], stop[0] - start[0], margin)
                 pad = 2 if pitch > 1 else 0  # the edge fades out, stains and all
             size = np.ceil((stop - start) / pitch).astype(int) + 2 * pad
             cycles.samples = layer.samples_for(size.prod() * (pitch / self.height) ** 2, shot.material)

@@ -81,8 +81,8 @@ class Blender:
         # Refused here, since listing that many units would take long before the free disk is checked.
         if len(self._world.descriptions()) * self.n_per_desc > MOST_UNITS * self._unit_rows:
             raise LeaveoutError(
-                f"these flags ask for over {MOST_UNITS * self._unit_rows:,} images, the limit at this quality "
-                "and resolution.\nLower --n-per-desc, or name fewer words."
+                f"these flags ask for over {MOST_UNITS * self._unit_rows:,} images, the limit at this "
+                "quality and resolution.\nLower --n-per-desc, or name fewer words."
             )
 
     def plan(self, seed: int) -> Plan:

@@ -76,8 +76,9 @@ class World:
 
     def attributes(self) -> dict[str, list[str]]:
         """The words of each attribute that descriptions speak of."""
-        axes = {"size": self.sizes, "color": self.colors, "material": self.materials, "shape": self.shapes}
-        return {name: list(words) for name, words in axes.items() if words}
+        axes = (list(self.sizes), list(self.colors), list(self.materials), list(self.shapes))
+        named = zip(("size", "color", "material", "shape"), axes, strict=True)
+        return {name: words for name, words in named if words}
 
     def descriptions(self) -> list[Description]:
         """Every combination of words, in the order of the flags."""
