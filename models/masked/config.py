@@ -31,6 +31,7 @@ class MaskedConfig(Schedule):
     mask_words: float = 1 / 3
     mask_regions: float = 1 / 6
     mask_composition: float = 0.0  # the share of training rows that are masked as in the test instead
+    drop_boxes: float = 0.0  # the share of training rows that show only the frame, as a user's photo does
     visual_weight: float = 1.0  # λ of eq. 8; not in the paper
     margin: float = 0.2  # m of eq. 8, between unit vectors; not in the paper
 
@@ -51,7 +52,7 @@ class MaskedConfig(Schedule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("mask_words", "mask_regions", "mask_composition", "dropout"):
+        for name in ("mask_words", "mask_regions", "mask_composition", "drop_boxes", "dropout"):
             check_range(name, getattr(self, name), 0, 1)
         check_range("fraction", self.fraction, 0.001, 1)
         check_range("layers", self.layers, 0, 48)
@@ -85,5 +86,6 @@ CONFIGS: dict[str, dict[str, Any]] = {
         "patience": 0,
         "validate_every": 2,
         "mask_composition": 0.5,
+        "drop_boxes": 0.2,
     },
 }

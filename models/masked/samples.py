@@ -55,11 +55,12 @@ class Draws:
     words: Tensor  # (rows, 3, words): whether to mask, how, and with which other word
     regions: Tensor  # (rows, 2, regions): whether to mask, and the triplet's negative
     as_test: Tensor  # (rows,)
+    frame_only: Tensor  # (rows,)
 
     @classmethod
     def draw(cls, rng: np.random.Generator, rows: int, share: slice, words: int, regions: int) -> Draws:
         """Draw for a joint batch of `rows` and keep a share, so that the masks ignore how it is shared."""
-        shapes = (rows, 3, words), (rows, 2, regions), (rows,)
+        shapes = (rows, 3, words), (rows, 2, regions), (rows,), (rows,)
         return cls(*(torch.from_numpy(rng.random(shape)[share]) for shape in shapes))
 
 
@@ -78,6 +79,9 @@ def mask_for_training(
     random_words = len(SPECIAL) + (other * (vocabulary_size - len(SPECIAL))).long()
     stand_ins = torch.where(as_test | (how < 0.8), MASK, torch.where(how < 0.9, random_words, samples.words))
 
+    present = samples.present.clone()
+    present[draws.frame_only < config.drop_boxes, 1:] = False
+    samples = replace(samples, present=present)
     whether, other = draws.regions[:, :, : samples.present.shape[1]].unbind(1)
     count = samples.present.sum(1, keepdim=True)
     masked_regions = samples.present & (whether < config.mask_regions) & (count > 1)
