@@ -3,12 +3,16 @@
 import logging
 import os
 import pickle
-import signal
+import site
+import socket
 import sys
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
+from typing import Any
+from unittest.mock import patch
 
 from datagen.errors import LeaveoutError, require
 from datagen.source import Unit
@@ -21,8 +25,7 @@ _IN_FLIGHT = 4096
 
 def make_on_ray(job: Job, units: Sequence[Unit], address: str) -> Generator[WrittenUnit, None, None]:
     """One task a unit, on the cluster at `address`, or on a new one of this machine for "local"."""
-    ray = require("ray", "ray")
-    with _connected(ray, address):
+    with _connected(address) as ray:
         task = ray.remote(max_retries=RETRIES)(_make)
         packed = ray.put(pickle.dumps(job))
         waiting, running = list(reversed(units)), {}
@@ -48,35 +51,50 @@ def make_on_ray(job: Job, units: Sequence[Unit], address: str) -> Generator[Writ
                 ray.cancel(reference, force=True)
 
 
+def private_environment(home: Path) -> dict[str, str]:
+    """The environment in which a Ray node that we start stays on loopback and asks nothing of the network.
+
+    Even with usage statistics off, a head node asks the clouds' metadata servers where it runs, unless its
+    home folder has a cluster config. So it gets a home with an empty one.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": os.urandom(32).hex(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this means "listen on loopback only"
+    }
+
+
 @contextmanager
-def _connected(ray: ModuleType, address: str) -> Iterator[None]:
-    if ray.is_initialized():  # the caller's own connection, which stays open
-        yield
+def _connected(address: str) -> Iterator[ModuleType]:
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():  # the caller's own, which stays open
+        yield sys.modules["ray"]
         return
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address not in ("local", "auto"):
         _check_reachable(address)
-    # By default Ray puts the working folder first on the workers' path, where it could hide our packages.
-    config = ray.job_config.JobConfig(_client_job=True)
-    local = {"include_dashboard": False} if address == "local" else {}
-    terminate = signal.getsignal(signal.SIGTERM)
-    try:
-        with redirect_stdout(sys.stderr):
-            ray.init(address, job_config=config, logging_level=logging.ERROR, log_to_driver=False, **local)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise _unreachable(address, error) from error
-    try:
-        yield
-    finally:
-        ray.shutdown()
-        signal.signal(signal.SIGTERM, terminate)
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with ExitStack() as stack:
+        empty = Path(stack.enter_context(TemporaryDirectory()))
+        if address == "local":
+            options |= {"include_dashboard": False, "runtime_env": {"env_vars": {"HOME": str(Path.home())}}}
+            stack.enter_context(patch.dict(os.environ, private_environment(empty)))
+        ray = require("ray", "ray")
+        stack.callback(ray.shutdown)
+        try:
+            # Ray puts the working folder first on the workers' path, where it could hide our packages.
+            with chdir(empty), redirect_stdout(sys.stderr):
+                ray.init(address, **options)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise _unreachable(address, error) from error
+        yield ray
 
 
 def _check_reachable(address: str) -> None:
     """Ray itself tries a wrong address for many minutes."""
-    import socket
-
-    host, _, port = address.removeprefix("ray://").rpartition(":")
+    host, _, port = address.rpartition(":")
     try:
         if not host:
             raise ValueError("it is not HOST:PORT")

@@ -106,7 +106,7 @@ def _check_disk(folder: Path, plan: Plan, units: list[Unit]) -> None:
     if needed > (free := shutil.disk_usage(folder).free):
         raise LeaveoutError(
             f"these rows need about {needed / 1e6:,.0f} MB, but the disk of {folder} has only "
-            f"{free / 1e6:,.0f} MB of free space.\nAsk for fewer rows, free some space, or choose another --out."
+            f"{free / 1e6:,.0f} MB of free space.\nAsk for fewer rows, free space, or choose another --out."
         )
 
 

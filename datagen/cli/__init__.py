@@ -1,9 +1,8 @@
-"""The `datagen` command."""
-
-import importlib
+"""The `datagen` command. These modules import only typer; each command imports its back end when it runs."""
 
 import typer
 
+from datagen.cli import blender, datasets, epic, own, simulators, toy, viewing
 from datagen.cli.generating import source_command
 from datagen.terminal import run_command
 
@@ -14,19 +13,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-download = typer.Typer(help="Download third-party data.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(download, name="download")
+for source in (
+    toy.toy,
+    simulators.babyai,
+    simulators.thor,
+    blender.blender,
+    epic.epic,
+    own.images,
+    own.table,
+):
+    app.command()(source_command(source))
+for command in (datasets.split, datasets.info, datasets.verify, viewing.preview, viewing.export):
+    app.command()(command)
 
-for _entry in "toy.toy simulators.babyai simulators.thor blender.blender epic.epic own.images own.table -datasets.split -datasets.info -datasets.verify -viewing.preview -viewing.export -epic.download_epic".split():
-    _module, _name = _entry.lstrip("-").split(".")
-    try:
-        _function = getattr(importlib.import_module(f"datagen.cli.{_module}"), _name)
-    except (ImportError, AttributeError):
-        continue
-    if _name == "download_epic":
-        download.command("epic")(_function)
-    else:
-        app.command()(_function if _entry[0] == "-" else source_command(_function))
+download = typer.Typer(help="Download third-party data.", no_args_is_help=True, rich_markup_mode=None)
+download.command("epic")(epic.download_epic)
+app.add_typer(download, name="download")
 
 
 def main() -> None:

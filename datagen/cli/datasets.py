@@ -107,7 +107,7 @@ def info(folder: Folder, as_json: AsJson = False) -> None:
 
     print(*dataset_lines(dataset), *(f"Lost: {loss}" for loss in manifest.losses), sep="\n")
     print(
-        f"Source: {manifest.source}, seed {manifest.seed}, {json.dumps(manifest.settings, ensure_ascii=False)}"
+        f"Source: {manifest.source}, seed {manifest.seed},", json.dumps(manifest.settings, ensure_ascii=False)
     )
     print("Columns:")
     for name, column in dataset.columns.items():
@@ -131,9 +131,7 @@ def verify(folder: Folder, as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps({"ok": not problems, "problems": problems, "losses": dataset.manifest.losses}))
     elif not problems:
-        print(
-            f"{folder}: all {len(dataset):,} rows are sound, and no split leaks ({', '.join(dataset.splits)})."
-        )
+        print(f"{folder}: all {len(dataset):,} rows are sound; no split leaks ({', '.join(dataset.splits)}).")
     for loss in dataset.manifest.losses:
         note(f"Warning: rows are missing: {loss}")
     if problems:

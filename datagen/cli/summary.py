@@ -21,5 +21,6 @@ def dataset_lines(dataset: Dataset) -> list[str]:
 def split_lines(split: Split) -> list[str]:
     """The parts' sizes and what is held out."""
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n or part != "unused")
-    held = f"Held out: {quoted(split.held_out)}" if split.held_out else "No description is held out."
+    nothing = 'No description is held out. To choose some, use --leave-out "WORDS" or datagen split --method.'
+    held = f"Held out: {quoted(split.held_out)}" if split.held_out else nothing
     return [f'Split "{split.name}": {sizes}', *(f"  {line}" for line in (held, *split.notes))]

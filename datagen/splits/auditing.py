@@ -82,8 +82,8 @@ def _findings(result: dict[str, Any], split: Split) -> list[str]:
         )
     elif telling:
         findings.append(
-            f"{'SHORTCUT' if len(telling) == len(held) else 'Partial shortcut'}: one word tells {len(telling)} "
-            f"of the {len(held)} left-out descriptions from all others: {quoted(telling, 5)}."
+            f"{'SHORTCUT' if len(telling) == len(held) else 'Partial shortcut'}: one word tells "
+            f"{len(telling)} of the {len(held)} left-out descriptions from all others: {quoted(telling, 5)}."
         )
     elif len(held) == 1:
         findings.append("One description is left out, so only accuracy_all can score it.")
@@ -92,9 +92,7 @@ def _findings(result: dict[str, Any], split: Split) -> list[str]:
     if held:
         counts = result["word_counts"]
         word = min(sorted({word for name in held for word in name.split()}), key=counts.__getitem__)
-        findings.append(
-            f'The rarest word of a left-out description is "{word}", in {counts[word]:,} training rows.'
-        )
+        findings.append(f'The left-out word that training has least is "{word}" (rows: {counts[word]:,}).')
         atom, compound = (result[f"{kind}_divergence"] for kind in ("atom", "compound"))
         if atom is not None and compound is not None:
             findings.append(

@@ -30,7 +30,8 @@ def choose_share(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
     for index in np.argsort(rng.exponential(size=len(names)) / np.sqrt(list(counts.values()))):
         name = names[index]
         words = list(enumerate(name.split()))
-        if counts[name] <= 2 * lacking and all(counts[name] <= spare[word] for word in words):
+        fits = counts[name] <= lacking or (not held and counts[name] <= 2 * lacking)
+        if fits and all(counts[name] <= spare[word] for word in words):
             held.append(name)
             lacking -= counts[name]
             for word in words:
@@ -58,10 +59,10 @@ def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
         if held is None:
             what = f"{recipe.count} descriptions" if recipe.count else "descriptions"
             free = " and no one-word shortcut" if recipe.method == "no-shortcut" else ""
+            remedy = f"Ask for at most {len(folds)} --folds." if folds else "Try another --count or --method."
             raise LeaveoutError(
-                f"found no {'further ' if folds else ''}set of {what} to hold out, among {len(names):,}, with "
-                f"every word kept in training{free}.\n"
-                + (f"Ask for at most {len(folds)} --folds." if folds else "Try another --count or --method.")
+                f"found no {'further ' if folds else ''}set of {what} to hold out, among {len(names):,}, "
+                f"with every word kept in training{free}.\n{remedy}"
             )
         folds.append(held)
     return [names[index] for index in np.flatnonzero(folds[-1])]

@@ -17,7 +17,7 @@ import numpy as np
 from datagen.errors import LeaveoutError
 from datagen.splits.recipe import PARTS, Recipe
 from datagen.store.files import replacing
-from datagen.store.hdf5 import create_hdf5, put, utf8
+from datagen.store.hdf5 import create_hdf5, open_hdf5, put, utf8
 from datagen.store.manifest import FORMAT, check_format
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def read_split(path: Path, dataset: Dataset) -> tuple[Split, bool]:
     """A split as its file has it, and whether that matches the file's checksum."""
     recipe = read_recipe(path)
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with open_hdf5(path) as file:
             if _texts(file, "dataset_fingerprint") != (dataset.fingerprint,):
                 raise LeaveoutError(
                     f"the split {path} was made for other rows than {dataset.path} now has.\n"
@@ -141,7 +141,7 @@ def read_split(path: Path, dataset: Dataset) -> tuple[Split, bool]:
 def read_recipe(path: Path) -> Recipe:
     """How a stored split was made, whichever rows it was made for."""
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with open_hdf5(path) as file:
             check_format(file.attrs["format"], path)
             fields = json.loads(_texts(file, "recipe")[0])
         lists = {"leave_out": tuple(fields["leave_out"]), "assigned": tuple(map(tuple, fields["assigned"]))}

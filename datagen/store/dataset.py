@@ -121,7 +121,7 @@ class Dataset:
         batch_size: int = 256,
         seed: int | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """One pass over `rows` (default: all). With a seed they are shuffled as a whole, across all shards."""
+        """One pass over `rows` (default: all). A seed shuffles them as a whole, across all shards."""
         check_range("the batch size", batch_size, 1, 2**31)
         names = self._names(columns)
         for name in names:

@@ -1,4 +1,4 @@
-"""Writing HDF5 so that equal data gives equal bytes and a full disk gives a plain OSError."""
+"""HDF5 files, opened so that equal data gives equal bytes and a full disk gives a plain OSError."""
 
 import io
 from collections.abc import Iterator
@@ -39,6 +39,13 @@ def create_hdf5(path: Path) -> Iterator[h5py.File]:
             yield file
         if raw.failure:
             raise raw.failure
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    """A file to read. It takes no HDF5 lock either, and cannot clash with the user's own handle on it."""
+    with path.open("rb") as raw, h5py.File(raw, "r") as file:
+        yield file
 
 
 def put(file: h5py.File, name: str, data: np.ndarray) -> None:

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from datagen.errors import LeaveoutError
 from datagen.store.files import sha256_file
+from datagen.store.hdf5 import open_hdf5
 from datagen.store.manifest import Column, Shard
 
 REPAIR = "Run the command that made the data set again: it makes only the damaged shards anew."
@@ -92,7 +92,7 @@ class ShardReader:
         if not self._trusted and (problem := shard_problem(self.path, self._shard)):
             raise LeaveoutError(f"{problem}.\n{REPAIR}")
         self._trusted = False
-        with h5py.File(self.path, "r", locking=False) as file:
+        with open_hdf5(self.path) as file:
             self._arrays = {
                 name: _Array(data.id.get_offset() or 0, np.dtype(data.dtype.str), data.shape[1:])
                 for name, data in file.items()

@@ -1,0 +1,40 @@
+"""Run the benchmarks, or those named, and print their table."""
+
+import argparse
+import importlib
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks.result import Result
+from datagen.terminal import note, run_command
+
+TOPICS = ("startup", "loading", "ide", "render", "video", "artnet", "scale")
+
+
+def line(result: Result) -> str:
+    """A row of the table."""
+    bounds = [f"{sign} {x:g}" for sign, x in (("≥", result.at_least), ("≤", result.at_most)) if x is not None]
+    verdict = "" if not bounds else "met" if result.met else "**missed**"
+    value = f"{result.value:,.{2 if result.value < 10 else 1}f} {result.unit}"
+    return f"| {' | '.join([result.job, result.beside, value, ', '.join(bounds), verdict, result.detail])} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of: {', '.join(TOPICS)}")
+    topics = parser.parse_args().topics or TOPICS
+    if unknown := set(topics) - set(TOPICS):
+        parser.error(f"there is no topic {', '.join(sorted(unknown))}. Use: {', '.join(TOPICS)}")
+    print(f"{platform.machine()}, {os.cpu_count()} cores; all data is synthetic.\n")
+    print("| job | beside | result | target | | measured |\n|---|---|---|---|---|---|", flush=True)
+    for topic in topics:
+        note(f"Measuring {topic} ..")
+        with tempfile.TemporaryDirectory() as scratch:
+            for result in importlib.import_module(f"benchmarks.{topic}").run(Path(scratch)):
+                print(line(result), flush=True)
+
+
+if __name__ == "__main__":
+    run_command(main)
