@@ -25,7 +25,7 @@ class ToyClipConfig(Schedule):
     space: int = 16
     hidden: int = 64
     embedding: int = 16
-    min_steps: int = 500  # a small data set gets more epochs, until it has had so many steps
+    min_steps: int = 2000  # a small data set gets more epochs, until it has had so many steps
     epochs: int = 1
     batch_size: int = 128
     lr: float = 0.01

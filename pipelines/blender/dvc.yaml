@@ -5,7 +5,7 @@ stages:
     cmd: datagen blender ${blender} --out datasets/blender --overwrite
     deps: [blender, datagen/sources/blender, datagen/splits, datagen/store]
     outs:
-      - datasets/blender: &kept {cache: false, persist: true}
+      - datasets/blender: {cache: false, persist: true}
   ide:
     wdir: ../..
     cmd: >-
@@ -13,7 +13,7 @@ stages:
       --out runs/blender/ide --overwrite
     deps: &inputs [datasets/blender, models/seeds.py, models/selection, models/training.py, models/vision]
     metrics:
-      - runs/blender/ide/metrics.json: *kept
+      - runs/blender/ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:
     wdir: ../..
     cmd: >-
@@ -21,7 +21,7 @@ stages:
       --out runs/blender/ide-joint --overwrite
     deps: *inputs
     metrics:
-      - runs/blender/ide-joint/metrics.json: *kept
+      - runs/blender/ide-joint/metrics.json: *scores
   zero-shot:
     wdir: ../..
     cmd: >-
@@ -30,4 +30,4 @@ stages:
       --out runs/blender/zero-shot --overwrite
     deps: [datasets/blender, models/seeds.py, models/selection]
     metrics:
-      - runs/blender/zero-shot/metrics.json: *kept
+      - runs/blender/zero-shot/metrics.json: *scores

@@ -30,7 +30,7 @@ stages:
       - models/selection
       - models/training.py
     metrics:
-      - runs/rotation/${key}-ide/metrics.json: *kept
+      - runs/rotation/${key}-ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:
     matrix: *sweep
     wdir: ../..
@@ -39,7 +39,7 @@ stages:
       --out runs/rotation/${key}-ide-joint --overwrite
     deps: *inputs
     metrics:
-      - runs/rotation/${key}-ide-joint/metrics.json: *kept
+      - runs/rotation/${key}-ide-joint/metrics.json: *scores
   heat-map:
     wdir: ../..
     cmd: models eval runs/rotation/A-0-ide/seed-0 --figures results/rotation

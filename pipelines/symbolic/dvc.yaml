@@ -25,7 +25,7 @@ stages:
         - models/selection
         - models/training.py
       metrics:
-        - runs/symbolic/${item}-ide/metrics.json: *kept
+        - runs/symbolic/${item}-ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:
     foreach: *sources
     do:
@@ -35,15 +35,18 @@ stages:
         --out runs/symbolic/${item}-ide-joint --overwrite
       deps: *inputs
       metrics:
-        - runs/symbolic/${item}-ide-joint/metrics.json: *kept
+        - runs/symbolic/${item}-ide-joint/metrics.json: *scores
   toy-clip:
-    foreach: *sources
+    foreach: ${toy_clip.steps}
     do:
       wdir: ../..
       cmd: >-
-        models train toy-clip datasets/${item} --seeds ${seeds}
-        --set lr=${toy_clip.lr} --set min_steps=${toy_clip.min_steps}
-        --out runs/symbolic/${item}-toy-clip --overwrite
-      deps: *inputs
+        models train toy-clip datasets/${key} --seeds ${seeds} --set lr=${toy_clip.lr} --set min_steps=${item}
+        --out runs/symbolic/${key}-toy-clip --overwrite
+      deps:
+        - datasets/${key}
+        - models/seeds.py
+        - models/selection
+        - models/training.py
       metrics:
-        - runs/symbolic/${item}-toy-clip/metrics.json: *kept
+        - runs/symbolic/${key}-toy-clip/metrics.json: *scores

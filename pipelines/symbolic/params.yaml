@@ -11,4 +11,6 @@ ide_joint:
   ranking: ratio
 toy_clip:
   lr: 0.01
-  min_steps: 500
+  steps: # chosen on validation accuracy, which is 1 on BabyAI by then
+    babyai: 500
+    thor: 2000
