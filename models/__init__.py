@@ -5,12 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from models.api import evaluate, select, train, train_seeds
+    from models.masked import predict, validity
+    from models.report.page import write_report
     from models.run import Run
     from models.selection.metrics import score
 
-__all__ = ["Run", "evaluate", "score", "select", "train", "train_seeds"]
+__all__ = [
+    "Run",
+    "evaluate",
+    "predict",
+    "score",
+    "select",
+    "train",
+    "train_seeds",
+    "validity",
+    "write_report",
+]
 
-_HOMES = {"Run": "models.run", "score": "models.selection.metrics"}
+_HOMES = {
+    "Run": "models.run",
+    "predict": "models.masked",
+    "score": "models.selection.metrics",
+    "validity": "models.masked",
+    "write_report": "models.report.page",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -116,11 +116,7 @@ def evaluate(
     path = run.path if isinstance(run, Run) else Path(run)
     folders, metrics = sweeps.run_folders(path), {}
     runs = [Run(folder) for folder in folders]
-    if len({repr([each.record[key] for key in ("model", "config", "inputs", "split")]) for each in runs}) > 1:
-        raise LeaveoutError(
-            f"the seeds in {path} were trained with different settings.\n"
-            "Run `models train --seeds` on it again, with --overwrite."
-        )
+    sweeps.check_alike(path, runs)
     for each in runs:
         labels = {"format": FORMAT, "model": each.model, "provenance": each.provenance}
         metrics[each.seed] = labels | family_of(each.model).evaluate(each, device=device, dataset=dataset)

@@ -1,6 +1,5 @@
 """The `models` command."""
 
-import importlib.util
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +8,8 @@ import typer
 
 from datagen.terminal import note, run_command
 from models import api
+from models.masked.cli import COMMANDS as MASKED_COMMANDS
+from models.report.cli import report
 from models.summary import format_metrics
 
 app = typer.Typer(
@@ -130,11 +131,8 @@ def _show(metrics: dict[str, Any], as_json: bool) -> None:
     print(json.dumps(metrics, indent=2) if as_json else format_metrics(metrics))
 
 
-if Path(__file__).with_name("masked").joinpath("cli.py").exists():
-    for _name, _command in importlib.import_module("models.masked.cli").COMMANDS.items():
-        app.command(_name)(_command)
-if Path(__file__).with_name("report").joinpath("cli.py").exists():
-    app.command()(importlib.import_module("models.report.cli").report)
+for _name, _command in {**MASKED_COMMANDS, "report": report}.items():
+    app.command(_name)(_command)
 
 
 def main() -> None:

@@ -7,9 +7,12 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datagen.errors import LeaveoutError
+
+if TYPE_CHECKING:
+    from models.run import Run
 
 METRICS = "metrics.json"
 _SEED_FOLDER = re.compile(r"seed-(\d+)")
@@ -39,6 +42,15 @@ def check_folder(folder: Path) -> None:
         )
     if folder.is_file() or (any(folder.glob("[!.]*")) and not _seeds_present(folder)):
         raise LeaveoutError(f"{folder} holds other files and is not a folder of runs.\nChoose another --out.")
+
+
+def check_alike(folder: Path, runs: Sequence["Run"]) -> None:
+    """Refuse to average seeds that differ in more than the seed, as after an interrupted --overwrite."""
+    if len({repr([run.record[key] for key in ("model", "config", "inputs", "split")]) for run in runs}) > 1:
+        raise LeaveoutError(
+            f"the seeds in {folder} were trained with different settings.\n"
+            "Run `models train --seeds` on it again, with --overwrite."
+        )
 
 
 def summarize(metrics: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
