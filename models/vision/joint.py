@@ -14,6 +14,7 @@ from datagen.errors import LeaveoutError
 from datagen.terminal import note
 from models.device import rank
 from models.run import Run
+from models.tensorfile import FORMAT
 from models.vision.cache import check_images, cutouts
 from models.vision.cues import CUES, measure_cues
 from models.vision.cutout import Cutout
@@ -39,7 +40,7 @@ class JointEncoder(Encoder):
 
     def __init__(self, run: Run) -> None:
         arrays = {name: tensor.numpy() for name, tensor in run.load_tensors("weights").items()}
-        chosen = run.load_json("cues")
+        chosen = run.load_json("cues")["words"]
         weights, share = arrays.pop("weights"), arrays.pop("share")
         self.readers = WordReaders(tuple(chosen), tuple(map(tuple, chosen.values())), arrays, weights, share)
         self.dimensions = self.readers.words
@@ -64,7 +65,8 @@ def train_readers(dataset: datagen.Dataset, split: datagen.Split, out: Path, *, 
             readers = fit_readers(stack_cues(cutouts(dataset, rows)), [names[code] for code in codes[rows]])
             arrays = {"weights": readers.weights, "share": readers.share, **readers.examples}
             run.save_tensors("weights", {name: torch.from_numpy(array) for name, array in arrays.items()})
-            run.save_json("cues", dict(zip(readers.words, readers.chosen, strict=True)))
+            chosen = dict(zip(readers.words, readers.chosen, strict=True))
+            run.save_json("cues", {"format": FORMAT, "words": chosen})
             run.finish({"rows": len(rows)})
             if rank() == 0:
                 note(_describe(readers))

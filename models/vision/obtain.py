@@ -14,6 +14,7 @@ from datagen.store.files import write_atomic
 from datagen.terminal import note
 from models.device import on_first
 from models.run import Run
+from models.seeds import run_folders
 from models.vision import joint, paper
 from models.vision.cache import check_images
 from models.vision.encoder import Encoder
@@ -43,6 +44,8 @@ def obtain_encoder(
 
 def load_encoder(folder: str | Path, device: str | torch.device = "auto") -> Encoder:
     """Open a `vae` run, or the `encoder` folder of a selection run."""
+    if (first := run_folders(Path(folder))[0]) != Path(folder):
+        raise LeaveoutError(f"{folder} holds a run for each of several seeds.\nGive one, such as {first}.")
     run = Run(folder)
     if run.model == "vae":
         return paper.PaperEncoder(run, device)

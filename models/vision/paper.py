@@ -34,8 +34,8 @@ class VAEConfig(Schedule):
     batch_size: int = 200
     lr: float = 1e-3
     latents: int = 4
-    channels: int = 64
-    kl_weight: float = 1.0  # against the squared error summed over a crop
+    channels: int = 32
+    kl_weight: float = 0.1  # against the squared error summed over a crop; at 1, shape is often lost
 
     def __post_init__(self) -> None:
         super().__post_init__()

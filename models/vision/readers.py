@@ -13,7 +13,6 @@ from scipy import linalg
 from scipy.spatial.distance import cdist
 
 RIDGE = 0.1
-WIDTH = 1.0
 EXTRA_CUE_GAIN = 0.8  # a further cue must cut a word's held-out error to this share
 
 Cues = Mapping[str, np.ndarray]  # name -> (rows, dimensions)
@@ -78,4 +77,4 @@ def _distances(values: np.ndarray, examples: np.ndarray) -> np.ndarray:
 
 
 def _kernel(distances: Cues, names: Sequence[str]) -> np.ndarray:
-    return np.exp(-sum(distances[name] for name in names) / (WIDTH * len(names)))
+    return np.exp(-sum(distances[name] for name in names) / len(names))

@@ -9,17 +9,19 @@ from models.vision.cutout import CROP_SIDE
 class VAE(nn.Module):
     """Works on crops of (batch, CROP_SIDE, CROP_SIDE, 3) uint8.
 
-    The first stride is 4, so that most weights act on a 4 x 4 grid and cost little time.
+    The first stride is 4 and the second kernel wide, so that most weights act at only four places and
+    cost little time.
     """
 
-    def __init__(self, latents: int = 4, channels: int = 64) -> None:
+    def __init__(self, latents: int = 4, channels: int = 32) -> None:
         super().__init__()
-        grid = (2 * channels, CROP_SIDE // 8, CROP_SIDE // 8)
+        side = (CROP_SIDE // 4 - 6) // 2 + 1
+        grid = (4 * channels, side, side)
         flat = grid[0] * grid[1] * grid[2]
         self.encoder = nn.Sequential(
             nn.Conv2d(3, channels, 4, stride=4),
             nn.ReLU(),
-            nn.Conv2d(channels, 2 * channels, 4, stride=2, padding=1),
+            nn.Conv2d(channels, 4 * channels, 6, stride=2),
             nn.ReLU(),
             nn.Flatten(),
             nn.Linear(flat, 2 * latents),
@@ -28,7 +30,7 @@ class VAE(nn.Module):
             nn.Linear(latents, flat),
             nn.ReLU(),
             nn.Unflatten(1, grid),
-            nn.ConvTranspose2d(2 * channels, channels, 4, stride=2, padding=1),
+            nn.ConvTranspose2d(4 * channels, channels, 6, stride=2),
             nn.ReLU(),
             nn.ConvTranspose2d(channels, 3, 4, stride=4),
         )

@@ -13,7 +13,7 @@ from models import vision
 from models.run import Run
 from models.vision.vae import VAE
 
-SMALL = ["epochs=80", "channels=8", "batch_size=12", "lr=0.003"]
+SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003"]
 
 
 @pytest.fixture(scope="module")
@@ -122,4 +122,7 @@ def test_bad_input_is_refused_before_anything_is_written(drawings, tmp_path):
     other = models.train("ide-joint", vectors, tmp_path / "other")
     with pytest.raises(LeaveoutError, match="not an image encoder"):
         vision.obtain_encoder(other.path, drawings, drawings.split(), tmp_path / "run")
+    models.train_seeds("ide-joint", vectors, tmp_path / "several", seeds=2)
+    with pytest.raises(LeaveoutError, match="such as .*seed-0"):
+        vision.load_encoder(tmp_path / "several")
     assert not (tmp_path / "run").exists()
