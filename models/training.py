@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -110,7 +111,8 @@ def fit(
     steps = _steps(rows, schedule, run.seed, per_epoch, state.step)
     saved = time.monotonic()
     net.train()
-    with progress(per_epoch * schedule.epochs if rank() == 0 else 0, run.model, "step") as advance:
+    bar = progress(per_epoch * schedule.epochs, run.model, "step")
+    with bar if rank() == 0 else nullcontext(lambda steps: None) as advance:
         advance(state.step)
         for step in fetch_ahead(steps, fetch) if fetch else steps:
             state.loss += learner.take(step, loss) * len(step.batch)

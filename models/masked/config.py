@@ -85,7 +85,7 @@ CONFIGS: dict[str, dict[str, Any]] = {
         "clip": 1.0,
         "patience": 0,
         "validate_every": 2,
-        "mask_composition": 0.5,
+        "mask_composition": 0.9,
         "drop_boxes": 0.2,
     },
 }

@@ -53,7 +53,7 @@ class Network(nn.Module):
             self.centre, self.spread = nn.Buffer(torch.zeros(FEATURES)), nn.Buffer(torch.ones(FEATURES))
         if self.analogical:
             self.reasoning = Reasoning(config) if config.arn else None
-            self.condition = _two_layers(2 * width, width) if config.cce else None
+            self.condition = _conditioning(width) if config.cce else None
 
     def calibrate(self, features: Tensor) -> None:
         """Set the standardisation of ResNet features from some of the training regions."""
@@ -123,12 +123,16 @@ class Network(nn.Module):
         return loss
 
 
-def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
-    """Eq. 5 has no path around it, so it starts out keeping the scale of the masked word's state."""
-    first, second = nn.Linear(inputs, outputs), nn.Linear(outputs, outputs)
+@torch.no_grad()
+def _conditioning(width: int) -> nn.Sequential:
+    """The layers of eq. 5. No path leads around them, so they start near relu(m) - relu(-m), which is m."""
+    first, second = nn.Linear(2 * width, 2 * width), nn.Linear(2 * width, width)
+    signs = torch.cat([torch.eye(width), -torch.eye(width)])
     for layer in (first, second):
-        nn.init.kaiming_normal_(layer.weight)
-        nn.init.zeros_(layer.bias)
+        layer.weight.normal_(std=0.02)
+        layer.bias.zero_()
+    first.weight[:, :width] += signs
+    second.weight += signs.T
     return nn.Sequential(first, nn.ReLU(), second)
 
 

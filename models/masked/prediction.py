@@ -53,8 +53,8 @@ def predict(
             raise LeaveoutError(
                 'count fills a verb and then a noun.\nGive two masks, as in "[MASK] the [MASK]".'
             )
-        best = guesser.model.guess(numbers[0].tolist(), TOP)
-        masks = [[{"word": word, "probability": None} for word in vocabulary.decode(line)] for line in best]
+        lines = guesser.model.guess(numbers[0].tolist(), TOP)
+        masks = [[{"word": word, "probability": None} for word in vocabulary.decode(line)] for line in lines]
     else:
         output = guesser.ask(question)
         chances, best = (part.tolist() for part in output.logits.softmax(1).topk(TOP))

@@ -3,7 +3,7 @@ narrations:
   seed: 0
 seeds: 3
 config: small
-epochs: 15
+epochs: 12
 patience: 4
 berts:
   bert: {pretrained: none, lr: 0.002}

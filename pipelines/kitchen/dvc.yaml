@@ -21,7 +21,8 @@ stages:
       wdir: ../..
       cmd: >-
         models train ${item} datasets/epic-demo --seeds ${seeds} --config ${config}
-        --set width=${width} --set epochs=${epochs} --set lr=${lr} --out runs/kitchen/${item} --overwrite
+        --set width=${width} --set epochs=${epochs} --set lr=${lr} --set dropout=${dropout}
+        --out runs/kitchen/${item} --overwrite
       deps: *inputs
       metrics:
         - runs/kitchen/${item}/metrics.json: *kept
@@ -33,11 +34,12 @@ stages:
       wdir: ../..
       cmd: >-
         models train artnet datasets/epic-demo --seeds ${seeds} --config ${config}
-        --set width=${width} --set epochs=${epochs} --set lr=${lr} --set ${item}
-        --out runs/kitchen/${key} --overwrite
+        --set width=${width} --set epochs=${epochs} --set lr=${lr} --set dropout=${dropout}
+        --set ${item}
+        --out runs/kitchen-ablations/${key} --overwrite
       deps: *inputs
       metrics:
-        - runs/kitchen/${key}/metrics.json: *kept
+        - runs/kitchen-ablations/${key}/metrics.json: *kept
   sweep:
     matrix:
       model: [mm-bert, artnet]
@@ -45,8 +47,9 @@ stages:
     wdir: ../..
     cmd: >-
       models train ${item.model} datasets/epic-demo --seeds ${seeds} --config ${config}
-      --set width=${width} --set epochs=${epochs} --set lr=${lr} --set fraction=${item.fraction}
-      --out runs/kitchen/${item.model}-${item.fraction} --overwrite
+      --set width=${width} --set epochs=${epochs} --set lr=${lr} --set dropout=${dropout}
+      --set fraction=${item.fraction}
+      --out runs/kitchen-sweep/${item.model}-${item.fraction} --overwrite
     deps: *inputs
     metrics:
-      - runs/kitchen/${item.model}-${item.fraction}/metrics.json: *kept
+      - runs/kitchen-sweep/${item.model}-${item.fraction}/metrics.json: *kept

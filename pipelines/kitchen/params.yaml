@@ -4,8 +4,9 @@ kitchen:
 seeds: 3
 config: small
 width: 64
-epochs: 20
-lr: 0.004
+epochs: 16
+lr: 0.003
+dropout: 0
 fractions: [0.2, 0.4, 0.6, 0.8] # `train` has the whole training set
 ablations:
   no-amm: amm=false
