@@ -85,6 +85,3 @@ def _one_run(run: Path) -> Path:
     if first != run:
         note(f"Using {first}.")
     return first
-
-
-COMMANDS = {"predict": predict, "validity": validity}

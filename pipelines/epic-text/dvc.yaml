@@ -9,13 +9,13 @@ stages:
     cmd: datagen epic --annotations data/epic-55 --frames none ${narrations} --out datasets/epic-text --overwrite
     deps: [data/epic-55, datagen/sources/epic, datagen/splits, datagen/store]
     outs:
-      - datasets/epic-text: &kept {cache: false, persist: true}
+      - datasets/epic-text: {cache: false, persist: true}
   count:
     wdir: ../..
     cmd: models train count datasets/epic-text --out runs/epic-text/count --overwrite
     deps: &inputs [datasets/epic-text, models/masked, models/seeds.py, models/training.py]
     metrics:
-      - runs/epic-text/count/metrics.json: *kept
+      - runs/epic-text/count/metrics.json: &kept {persist: true}
   train:
     foreach: ${berts}
     do:

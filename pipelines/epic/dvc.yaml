@@ -8,7 +8,7 @@ stages:
     cmd: models train count datasets/epic --out runs/epic/count --overwrite
     deps: &inputs [datasets/epic, models/masked, models/seeds.py, models/training.py]
     metrics:
-      - runs/epic/count/metrics.json: &kept {cache: false, persist: true}
+      - runs/epic/count/metrics.json: &kept {persist: true}
   train:
     foreach: ${rows}
     do:

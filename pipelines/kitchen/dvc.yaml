@@ -8,13 +8,13 @@ stages:
     cmd: datagen epic ${kitchen} --out datasets/epic-demo --overwrite
     deps: [datagen/sources/epic, datagen/splits, datagen/store]
     outs:
-      - datasets/epic-demo: &kept {cache: false, persist: true}
+      - datasets/epic-demo: {cache: false, persist: true}
   count:
     wdir: ../..
     cmd: models train count datasets/epic-demo --seeds ${seeds} --out runs/kitchen/count --overwrite
     deps: &inputs [datasets/epic-demo, models/masked, models/seeds.py, models/training.py]
     metrics:
-      - runs/kitchen/count/metrics.json: *kept
+      - runs/kitchen/count/metrics.json: &kept {persist: true}
   train:
     foreach: [bert, mm-bert, artnet]
     do:

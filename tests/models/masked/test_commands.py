@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,6 +52,11 @@ def test_predict_gives_the_probabilities_of_the_test(trained, kitchen):
     for mask, line in zip(predict(run, None, "still [MASK] the [MASK]")["masks"], chances, strict=True):
         numbers = guesser.vocabulary.encode(guess["word"] for guess in mask)
         assert [guess["probability"] for guess in mask] == pytest.approx(line[numbers].tolist(), abs=1e-6)
+
+
+def test_a_run_of_format_1_still_answers():
+    best = predict(Path(__file__).with_name("format1"), None, "still [MASK] the onion")["masks"][0][0]
+    assert best == {"word": "wash", "probability": pytest.approx(0.21162, abs=1e-4)}
 
 
 def test_no_boxes_and_an_unknown_word_give_an_answer_and_a_note(trained, photo, capsys):
