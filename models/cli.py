@@ -8,7 +8,7 @@ import typer
 
 from datagen.terminal import note, run_command
 from models import api
-from models.masked.cli import COMMANDS as MASKED_COMMANDS
+from models.masked.cli import predict, validity
 from models.report.cli import report
 from models.summary import format_metrics
 
@@ -131,8 +131,9 @@ def _show(metrics: dict[str, Any], as_json: bool) -> None:
     print(json.dumps(metrics, indent=2) if as_json else format_metrics(metrics))
 
 
-for _name, _command in {**MASKED_COMMANDS, "report": report}.items():
-    app.command(_name)(_command)
+app.command()(predict)
+app.command()(validity)
+app.command()(report)
 
 
 def main() -> None:

@@ -130,13 +130,20 @@ class Ide(nn.Module):
 
         def loss(step: Step) -> Tensor:
             words = torch.as_tensor(step.rows, device=self.centre.device)
-            return gaussian_loss(*self(words), sample_mean[words], sample_variance[words]).mean()
+            mean, log_std = self(words)
+            return gaussian_loss(mean, log_std, sample_mean[words], sample_variance[words]).mean()
 
         fit(run, self, np.arange(len(self.vocabulary)), self.config, loss)
         if not self.complete:
             self._fisher_scoring(sample_mean, sample_variance)
             self.complete.fill_(True)
             run.save_tensors("weights", self.state_dict())
+        with torch.no_grad():
+            mean, log_std = self(self._all_words())
+            best = gaussian_loss(sample_mean, sample_variance.log() / 2, sample_mean, sample_variance)
+            gap = float((gaussian_loss(mean, log_std, sample_mean, sample_variance) - best).max())
+        if not gap < 0.01 and rank() == 0:
+            note(f"Warning: a word ends {gap:.2g} nats from its optimum. Raise embedding or scoring_steps.")
 
     def _word_moments(self, moments: Moments, descriptions: Sequence[str]) -> tuple[Tensor, Tensor]:
         has = torch.tensor(self.vocabulary.indicators(descriptions).T, dtype=torch.float64)
@@ -163,8 +170,8 @@ class Ide(nn.Module):
             change = inverse @ torch.cat(
                 [mean_slope * torch.exp(2 * log_std), std_slope.clamp(min=-2) / 2], 1
             )
-            self.output.weight -= change[:-1].T
-            self.output.bias -= change[-1]
+            self.output.weight.sub_(change[:-1].T)
+            self.output.bias.sub_(change[-1])
 
     def _all_words(self) -> Tensor:
         return torch.arange(len(self.vocabulary), device=self.centre.device)

@@ -69,6 +69,13 @@ def test_symbolic_features_reach_the_closed_form_and_full_accuracy(source, tmp_p
     assert run.metrics["test_novel"]["accuracy"] == 1
 
 
+def test_a_network_that_stops_short_says_so(toy, tmp_path, capsys):
+    models.train("ide", toy, tmp_path / "whole")
+    assert "from its optimum" not in capsys.readouterr().err
+    models.train("ide", toy, tmp_path / "short", settings={"scoring_steps": 0, "epochs": 2})
+    assert "from its optimum" in capsys.readouterr().err
+
+
 def test_training_reads_partial_descriptions(tmp_path):
     dataset = datagen.generate(datagen.Toy(n=900, partial=True), tmp_path / "data")
     assert_closed_form(models.train("ide", dataset, tmp_path / "run"), dataset, column="partial_text")
