@@ -34,8 +34,9 @@ def _fold(text: str) -> list[str]:
 
 
 def from_sentence(text: str) -> str:
-    """The content words: "A red_cube." gives "red cube"."""
-    return " ".join(word for word in _fold(text.replace("_", " ")) if word not in _ARTICLES)
+    """The content words: "A red_cube." gives "red cube". A last word is no article, as in "grade a"."""
+    words = _fold(text.replace("_", " "))
+    return " ".join([word for word in words[:-1] if word not in _ARTICLES] + words[-1:])
 
 
 def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list[str]:

@@ -74,6 +74,7 @@ def test_mixed_files_become_upright_rgb_of_one_size(root):
     [
         (["Red_Cube", "a blue ball"], ["red cube", "blue ball"]),
         (["red/cube", "sky-blue/ball"], ["red cube", "sky-blue ball"]),
+        (["bold_A", "bold_B"], ["bold a", "bold b"]),
         (["red-cube", "blue-ball"], ["red cube", "blue ball"]),
         (["set/train/red_cube", "set/test/blue_ball"], ["red cube", "blue ball"]),
         (["<b>=1+1 cube", "vert co\u0302ne"], ["<b>=1+1 cube", "vert cône"]),
