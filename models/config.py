@@ -63,13 +63,13 @@ def _read(file: Path, named: Mapping[str, Any]) -> dict[str, Any]:
         raise LeaveoutError(f'there is no config "{file}".\n{_choices(named)}')
     content = file.read_bytes()
     try:
-        values = yaml.safe_load(content.replace(b"\t", b" ") if file.suffix == ".json" else content)
+        values = yaml.safe_load(content.replace(b"\t", b" ") if file.suffix.lower() == ".json" else content)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())
         raise LeaveoutError(f"{file} is not valid YAML or JSON: {cause}.\nMend the file.") from error
-    if not isinstance(values, dict | None):
+    if not isinstance(values, dict):
         raise LeaveoutError(f'{file} does not hold settings.\nWrite one "name: value" on each line.')
-    return values or {}
+    return values
 
 
 def _parse(override: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from datagen.errors import LeaveoutError
 from datagen.sheets import read_sheet
@@ -21,7 +22,7 @@ def read_valid_pairs(file: str | Path) -> set[tuple[str, str]]:
     sheet = read_sheet(Path(file), required=("verb", "noun"))
     pairs = set()
     for line, cells in sheet.records("verb", "noun", *(["valid"] if sheet.has("valid") else [])):
-        verb, noun, *verdict = (cell.strip().lower() for cell in cells)
+        verb, noun, *verdict = (normalize("NFKC", cell).strip().rstrip(".").lower() for cell in cells)
         if not (verb and noun):
             raise LeaveoutError(
                 f"line {line} of {file} lacks a verb or a noun.\nFill it in, or remove the line."
