@@ -63,6 +63,9 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
         raise LeaveoutError(f'the split "{recipe.name}" would have no training row.\nLeave out less.')
     if untested := sorted(set(held_out) - set(_present(names, codes, labels == TEST_NOVEL))):
         notes.append(f"Held out but never tested, as their groups are in other parts: {quoted(untested)}.")
+    shares = {} if recipe.method == "list" else {"val": recipe.val, "test_seen": recipe.test}
+    if empty := [part for part, share in shares.items() if share and not split.sizes[part]]:
+        notes.append(f"Too few rows or groups to give {' and '.join(empty)} any.")
     if leaks := find_leaks(dataset, split, names, codes):
         raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\nChange how it is made.')
     return replace(split, notes=tuple(notes))

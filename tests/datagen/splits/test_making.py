@@ -158,3 +158,8 @@ def test_verify_finds_a_row_in_two_parts(tmp_path):
     with h5py.File(tmp_path / "splits" / "novel.h5", "r+") as file:
         file["train"][0] = file["test_novel"][0]
     assert "train and test_novel share rows" in datagen.verify(tmp_path)[0]
+
+
+def test_an_empty_part_is_pointed_out(tmp_path):
+    split = datagen.generate(described(DESCRIPTIONS * 2), tmp_path).split()
+    assert split.notes == ("Too few rows or groups to give val and test_seen any.",)
