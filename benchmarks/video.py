@@ -25,38 +25,40 @@ from datagen.sources.epic.regions import cut_regions
 from datagen.sources.epic.words import find_words
 
 FPS = Fraction(60000, 1001)
-SECONDS = 40
+FILM_SECONDS = 4
 ACTION_SECONDS = 5  # about EPIC-KITCHENS-55's mean spacing
 BOXES = ((500.0, 300.0, 900.0, 700.0), (1100.0, 500.0, 1400.0, 900.0))
 
 Pictures = list[bytes]
 
 
-@patch.dict(os.environ, OMP_NUM_THREADS="")  # the peers use every core whatever it says, so ours may too
+@patch.dict(os.environ, OMP_NUM_THREADS=str(os.cpu_count()))  # the peers use every core regardless
 def run(scratch: Path) -> list[Result]:
-    short, video = scratch / "short.mp4", scratch / "long.mp4"
-    _film(short, SECONDS // 10)
-    _repeat(short, video, 10)
-    dump = _dump_seconds(video, scratch / "frames")
-    results = []
-    for density, every_boxed, repeats in (("keyframes", False, 3), ("boxed frames", True, 1)):
-        job = _job(SECONDS, every_boxed)
-        seconds, same = _race(video, job, repeats)
-        ours = seconds.pop("leaveout")
-        if dump:
-            seconds["ffmpeg dump of all frames"] = dump
-        name = f"Video: {len(job.moments())} {density} of {SECONDS} s"
-        for peer, theirs in seconds.items():
-            detail = f"{ours:.2f} s, {theirs:.2f} s{same.get(peer, '')}"
-            results.append(
-                Result(name, peer, theirs / ours, "× as fast", 1 if every_boxed else 1.5, detail=detail)
-            )
-    low, high = _peak_in_child(short, SECONDS // 10), _peak_in_child(video, SECONDS)
+    _film(scratch / "film.mp4", FILM_SECONDS)
+    videos = {seconds: scratch / f"{seconds}.mp4" for seconds in (12, 40, 120)}
+    for seconds, video in videos.items():
+        _repeat(scratch / "film.mp4", video, seconds // FILM_SECONDS)
+    sparse = _speeds(videos[40], _job(40, every_boxed=False), "keyframes of 40 s", target=1.5)
+    dense = _speeds(videos[12], _job(12, every_boxed=True), "boxed frames of 12 s", target=1)
+    low, high = (_peak_in_child(videos[seconds], seconds) for seconds in (12, 120))
     detail = f"{high:.0f} MiB, {low:.0f} MiB"
-    memory = Result(
-        "Video: peak memory", "a tenth of the length", high / low, "×", at_most=1.1, detail=detail
-    )
-    return [*results, memory]
+    memory = Result("Video: peak memory, 120 s", "12 s", high / low, "×", at_most=1.1, detail=detail)
+    return [*sparse, *dense, memory]
+
+
+def _speeds(video: Path, job: Job, what: str, target: float) -> list[Result]:
+    seconds, same = _race(video, job, repeats=1 if job.every_boxed else 3)
+    ours = seconds.pop("leaveout")
+    if dump := _dump_seconds(video, video.with_suffix("")):
+        seconds["ffmpeg dump of all frames"] = dump
+    results = []
+    for peer, theirs in seconds.items():
+        name, detail = (
+            f"Video: {len(job.moments())} {what}",
+            f"{ours:.2f} s, {theirs:.2f} s{same.get(peer, '')}",
+        )
+        results.append(Result(name, peer, theirs / ours, "× as fast", at_least=target, detail=detail))
+    return results
 
 
 def _job(seconds: int, every_boxed: bool) -> Job:
