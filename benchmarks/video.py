@@ -18,6 +18,7 @@ import numpy as np
 
 from benchmarks.result import Result
 from datagen.sources.epic.annotations import Action
+from datagen.sources.epic.cells import Box
 from datagen.sources.epic.clocks import Clock
 from datagen.sources.epic.extract import Job, extract
 from datagen.sources.epic.layout import Media
@@ -27,7 +28,7 @@ from datagen.sources.epic.words import find_words
 FPS = Fraction(60000, 1001)
 FILM_SECONDS = 4
 ACTION_SECONDS = 5  # about EPIC-KITCHENS-55's mean spacing
-BOXES = ((500.0, 300.0, 900.0, 700.0), (1100.0, 500.0, 1400.0, 900.0))
+BOXES: tuple[Box, ...] = ((500.0, 300.0, 900.0, 700.0), (1100.0, 500.0, 1400.0, 900.0))
 
 Pictures = list[bytes]
 
@@ -150,14 +151,14 @@ def _film(path: Path, seconds: int) -> None:
     rng = np.random.default_rng(0)
     size = (1920 + 6 * 60 * seconds, 1080)
     layers = [rng.random((1080 // step, size[0] // step, 3), np.float32) for step in (120, 24, 4)]
-    texture = (sum(cv2.resize(layer, size) for layer in layers) * np.float32(85)).astype(np.uint8)
+    texture = np.asarray(sum(cv2.resize(layer, size) for layer in layers) * 85, np.uint8)
     with av.open(path, "w") as container:
         settings = {"preset": "superfast", "x264-params": "keyint=80:scenecut=0:b-adapt=0"}
         stream = container.add_stream("libx264", FPS, settings)
         stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000
         for number in range(60 * seconds):
             rgb = cv2.warpAffine(texture, _camera(number), (1920, 1080), borderMode=cv2.BORDER_REFLECT)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(rgb, np.uint8), "rgb24")))
         container.mux(stream.encode())
 
 
