@@ -32,7 +32,7 @@ class IdeConfig(Schedule):
     hidden: int = 64  # widened to twice the vocabulary, so that every word can reach its own optimum
     temperature: float = 1.0  # τ in eq. 3
     std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no variance
-    scoring_steps: int = 40  # of Fisher scoring on the output layer, after Adam
+    scoring_steps: int = 40  # at most, of Fisher scoring on the output layer, after Adam
     standardize: bool = False  # measure distances in units of each feature's spread
     epochs: int = 40
     batch_size: int = 4096
@@ -172,6 +172,8 @@ class Ide(nn.Module):
             )
             self.output.weight.sub_(change[:-1].T)
             self.output.bias.sub_(change[-1])
+            if change.abs().max() < 1e-13:
+                break
 
     def _all_words(self) -> Tensor:
         return torch.arange(len(self.vocabulary), device=self.centre.device)
