@@ -35,7 +35,7 @@ class VAEConfig(Schedule):
     lr: float = 1e-3
     latents: int = 4
     channels: int = 32
-    kl_weight: float = 0.1  # against the squared error summed over a crop; at 1, shape is often lost
+    kl_weight: float = 3.0  # against the squared error summed over a crop; see docs/encoders.md
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,6 +46,10 @@ class VAEConfig(Schedule):
 
 class PaperEncoder(Encoder):
     """The features are the means of the VAE's posterior."""
+
+    # The means look more exact than the posterior holds them to be. Without a floor, a "cube" seen only in
+    # green and blue can be surer of a red-or-not latent than "red" is, and win it in eq. 3.
+    std_floor = 0.2
 
     def __init__(self, run: Run, device: str | torch.device = "auto") -> None:
         config = run.settings(VAEConfig)

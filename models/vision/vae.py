@@ -38,7 +38,7 @@ class VAE(nn.Module):
     def encode(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """The posterior's mean and log variance, each (batch, latents)."""
         mean, log_variance = self.encoder(4 * (crops.permute(0, 3, 1, 2) / 255 - 0.5)).chunk(2, dim=1)
-        return mean, log_variance - 4
+        return mean, log_variance
 
     def decode(self, latents: Tensor) -> Tensor:
         """Colours from 0 to 1, as (batch, CROP_SIDE, CROP_SIDE, 3)."""

@@ -13,7 +13,7 @@ from models import vision
 from models.run import Run
 from models.vision.vae import VAE
 
-SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003"]
+SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003", "kl_weight=0.5"]
 
 
 @pytest.fixture(scope="module")
