@@ -99,7 +99,7 @@ def train(
             guesser = _count(run, corpus, rows, where)
         else:
             net = _network(run, settings, corpus, rows, resnet, where)
-            guesser = _fit(run, Lessons(net, corpus, rows, where), split.val)
+            guesser = _fit(run, Lessons(net, corpus, rows, where), split)
         run.finish(score(guesser, corpus, split))
     return run
 
@@ -129,8 +129,8 @@ def _network(
     return net.to(device)
 
 
-def _fit(run: Run, lessons: Lessons, val: np.ndarray) -> Guesser:
-    net, corpus = lessons.net, lessons.corpus
+def _fit(run: Run, lessons: Lessons, split: datagen.Split) -> Guesser:
+    net, corpus, val = lessons.net, lessons.corpus, split.val
     guesser = Guesser(corpus.vocabulary, net, lessons.device)
     if net.analogical:
         rows = draw_pool(lessons.rows, net.config.pool, np.random.default_rng([run.seed, 4]))
@@ -144,10 +144,12 @@ def _fit(run: Run, lessons: Lessons, val: np.ndarray) -> Guesser:
 
     if net.config.patience and not len(val) and rank() == 0:
         note("The split has no validation rows, so training does not stop early.")
+    # A fraction of the rows is repeated to a whole epoch, or the sweep would measure fewer steps as well.
+    epoch = np.resize(lessons.rows, len(split.train))
     fit(
         run,
         net,
-        lessons.rows,
+        epoch,
         net.config,
         lessons.loss,
         validate=validate if len(val) else None,

@@ -98,6 +98,7 @@ def test_references_are_training_rows_of_other_actions_in_training_and_test(
     half = set(corpus.actions[corpus.portion(train, 0.5, 0)])
     assert set(corpus.actions[corpus.portion(train, 0.2, 0)]) < half < set(corpus.actions[train])
     assert len(half) == round(len(set(corpus.actions[train])) / 2)
+    assert sum(len(queries) for learning, queries, _ in used if learning) == 2 * len(train)
     assert {learning for learning, _, _ in used} == {True, False}
     for learning, queries, references in used:
         assert set(references.flatten().tolist() + (queries.tolist() if learning else [])) <= half
@@ -105,7 +106,7 @@ def test_references_are_training_rows_of_other_actions_in_training_and_test(
 
 
 def test_artnet_resumes_to_the_same_bytes(kitchen, tiny, tmp_path, monkeypatch):
-    options = {"device": "cpu", "settings": tiny | {"epochs": 3, "dropout": 0.1, "validate_every": 1}}
+    options = {"device": "cpu", "settings": tiny | {"epochs": 3, "dropout": 0.1, "batch_size": 16}}
     whole, loss = models.train("artnet", kitchen, tmp_path / "whole", **options), fitting.Lessons.loss
     with monkeypatch.context() as broken, pytest.raises(SystemExit):
         broken.setattr(training, "CHECKPOINT_SECONDS", 0)
@@ -172,7 +173,14 @@ def test_processes_share_out_the_rows_to_score(trained, monkeypatch):
 
 
 def test_the_resnet_can_be_trained(kitchen, tiny, tmp_path):
-    settings = tiny | {"train_resnet": True, "epochs": 1, "fraction": 0.1, "lr": 1e-5, "validate_every": 1}
+    settings = tiny | {
+        "train_resnet": True,
+        "epochs": 1,
+        "pool": 3,
+        "fraction": 0.1,
+        "lr": 1e-5,
+        "validate_every": 1,
+    }
     run = models.train("artnet", kitchen, tmp_path, device="cpu", settings=settings)
     before, after = (
         run.load_tensors("resnet")["conv1.weight"],
