@@ -23,7 +23,7 @@ from models.selection.learned import Learned
 TOLERANCE = 0.002  # nats for each word and feature: how near to ours the loop's training loss must come
 LOOPS = [(batch, lr) for batch in (64, 256, 1024) for lr in (0.003, 0.01, 0.03)]
 MOST_EPOCHS = 128
-SEEDS = range(3)
+SEEDS = range(5)
 
 
 def run(scratch: Path) -> list[Result]:

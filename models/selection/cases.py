@@ -44,7 +44,8 @@ def selection_metrics(
     descriptions = len(truth.descriptions)
     pool = _pool(truth, parts, max(1, min(cases, _SCORES_AT_MOST // descriptions**2)), seed)
     table = np.concatenate([scores(rows).T for rows in pieces(pool.rows, descriptions)], axis=1)
-    true = truth.words(pool.rows).T
+    table = np.ascontiguousarray(table)  # (descriptions, rows)
+    true = truth.words(pool.rows).T.copy()
     metrics = {}
     for number, part in enumerate(_CANDIDATES):
         own, every = _play(
@@ -71,19 +72,18 @@ class _Tally:
     def add(self, target: np.ndarray, others: np.ndarray, has_word: np.ndarray) -> None:
         """Count one description's cases.
 
-        `target` is (cases,) scores, `others` (cases, candidates) scores, and `has_word` is
-        (words, cases, candidates): which of the description's words are true of each candidate.
+        `target` is (cases,) scores, `others` (candidates, cases) scores, and `has_word` is
+        (words, candidates, cases): which of the description's words are true of each candidate.
         """
         distractor = ~has_word.all(axis=0)
-        counted = distractor.any(axis=1)
-        beaten = (distractor & (others > target[:, None])).any(axis=1)
-        tied = (distractor & (others == target[:, None])).sum(axis=1)
+        counted = distractor.any(axis=0)
+        beaten = (distractor & (others > target)).any(axis=0)
+        tied = (distractor & (others == target)).sum(axis=0, dtype=np.int32)
         self.cases += int(counted.sum())
         self.model += float(((counted & ~beaten) / (1 + tied)).sum())
         # Who reads one word perfectly must guess among the candidates that have it.
-        self.best_word += float(
-            (counted / (1 + (has_word & distractor).sum(axis=2))).sum(axis=1).max(initial=0)
-        )
+        alike = (has_word & distractor).sum(axis=1, dtype=np.int32)
+        self.best_word += float((counted / (1 + alike)).sum(axis=1).max(initial=0))
 
     def share(self, wins: float) -> float | None:
         """`wins` as a fraction of the cases, or None if no case had a distractor."""
@@ -111,11 +111,11 @@ def _play(
     queries = rng.permutation(np.flatnonzero(in_part))
     for turn, query in enumerate(queries[:cases]):
         times = cases // len(queries) + (turn < cases % len(queries))
-        drawn = start + (rng.random((times, len(candidates))) * count).astype(np.int64)
-        scores = table[candidates[query]][drawn]
-        has_word = true[needs[candidates[query]]][:, drawn]
-        every.add(scores[:, query], scores, has_word)
-        own.add(scores[:, query], scores[:, in_part], has_word[:, :, in_part])
+        drawn = (start + (rng.random((times, len(candidates))) * count).astype(np.int64)).T.copy()
+        scores = table[candidates[query]].take(drawn)
+        has_word = true[needs[candidates[query]]].take(drawn, axis=1)
+        every.add(scores[query], scores, has_word)
+        own.add(scores[query], scores[in_part], has_word.compress(in_part, axis=1))
     return own, every
 
 

@@ -34,7 +34,7 @@ class IdeConfig(Schedule):
     std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no variance
     scoring_steps: int = 40  # at most, of Fisher scoring on the output layer, after Adam
     standardize: bool = False  # measure distances in units of each feature's spread
-    epochs: int = 40
+    epochs: int = 15
     batch_size: int = 4096
     lr: float = 0.02
     decay: Literal["constant", "cosine"] = "cosine"

@@ -62,7 +62,7 @@ class Source:
             return list(
                 obtain_encoder(self.encoder, dataset, split, folder, seed=run.seed, device=device).dimensions
             )
-        (width,) = dataset.read(split.train[:1], ["vector"])["vector"].shape[1:]
+        (width,) = dataset.columns["vector"].shape
         return list(dataset.manifest.dimensions) or [f"feature {index}" for index in range(width)]
 
 

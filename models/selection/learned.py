@@ -11,6 +11,8 @@ import torch
 
 import datagen
 from datagen.errors import LeaveoutError
+from datagen.splits.recipe import PARTS
+from datagen.splits.split import TRAIN, VAL, chunks
 from models.run import Run
 from models.selection.cases import Scores
 from models.selection.examples import Examples, Features, count_codes
@@ -59,13 +61,14 @@ class Learned:
         device: torch.device,
     ) -> Learned:
         """Train the run's model, on partial descriptions where the data set has them."""
-        if not len(split.train):
+        train, val = _rows_of(split, TRAIN), _rows_of(split, VAL)
+        if not len(train):
             raise LeaveoutError(
                 "the split has no training rows.\nChoose another split, or generate more rows."
             )
         partial = "partial_text" in dataset.columns
         descriptions, codes = dataset.codes("partial_text") if partial else (truth.descriptions, truth.codes)
-        seen = np.flatnonzero(count_codes(codes, split.train, len(descriptions)))
+        seen = np.flatnonzero(count_codes(codes, train, len(descriptions)))
         dimensions = source.store(run, dataset, split, device)
         run.save_json(
             _NAMES,
@@ -74,7 +77,7 @@ class Learned:
         torch.manual_seed(run.seed)
         model = cls(run, device)
         features = model._features = model.inputs.of_rows(dataset)
-        model.net.learn(run, Examples(features, len(dimensions), descriptions, codes, split.train, split.val))
+        model.net.learn(run, Examples(features, len(dimensions), descriptions, codes, train, val))
         model.net.eval()
         return model
 
@@ -100,3 +103,13 @@ class Learned:
     def _scores(self, features: np.ndarray, queries: torch.Tensor) -> np.ndarray:
         values = torch.tensor(features, dtype=torch.float64, device=self.device)
         return self.net.scores(values, queries).float().cpu().numpy()  # rounding lets true ties be equal
+
+
+def _rows_of(split: datagen.Split, label: int) -> np.ndarray:
+    """A part's row numbers in 32 bits: on a large data set they are most of the memory."""
+    rows, done = np.empty(split.sizes[PARTS[label]], np.uint32), 0
+    for span in chunks(len(split.labels)):
+        found = span.start + np.flatnonzero(split.labels[span] == label)
+        rows[done : done + len(found)] = found
+        done += len(found)
+    return rows
