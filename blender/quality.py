@@ -12,16 +12,15 @@ from dataclasses import dataclass
 class Layer:
     """One Cycles render. Lengths are in frame heights, so that they suit any resolution."""
 
-    samples: int  # a pixel, at least
+    samples: int  # a pixel
     denoiser: str | None  # OpenImageDenoise's quality: FAST, BALANCED or HIGH
     rows: int | None = None  # pixels to a frame height; None is the image's own resolution
     margin: float | None = None  # covered around the object's box; None is the whole frame
-    effort: float = 0.0  # samples times area: a small object is mostly edge, and gets more samples
+    noise: float | None = None  # a pixel stops sampling below this, so edges and highlights get the most
 
-    def samples_for(self, area: float, material: str) -> int:
-        """Samples a pixel for a window of this area, in whole rounds of eight."""
-        effort = self.effort * (2 if material == "metal" else 1)  # highlights converge slowly
-        return max(self.samples, 8 * min(round(effort / area / 8), 32))
+    def noise_for(self, area: float) -> float:
+        """The threshold for a window of this area: lower for a small object, which is mostly edge."""
+        return (self.noise or 0) * min(max(area / 0.05, 0.7), 3)
 
 
 Quality = tuple[Layer, ...]
@@ -35,7 +34,7 @@ QUALITIES: dict[str, Quality] = {
     "standard": (
         Layer(16, "FAST", rows=30),
         Layer(8, "BALANCED", rows=120, margin=0.13),
-        Layer(16, "BALANCED", margin=0.025, effort=1.75),
+        Layer(128, "BALANCED", margin=0.025, noise=0.03),
     ),
     "reference": (Layer(512, "HIGH"),),
 }

@@ -28,9 +28,10 @@ class Renderer:
         output = render.image_settings
         output.file_format, output.color_depth, output.exr_codec = "OPEN_EXR_MULTILAYER", "32", "NONE"
         stage.scene.view_layers[0].use_pass_object_index = True
-        cycles.use_adaptive_sampling = cycles.use_light_tree = cycles.use_auto_tile = False
+        cycles.use_light_tree = cycles.use_auto_tile = False
         # With the default, blue noise, a kept scene's pattern depends on the most samples it has ever taken.
         cycles.sampling_pattern = "TABULATED_SOBOL"
+        cycles.adaptive_min_samples = 8
         cycles.caustics_reflective = cycles.caustics_refractive = False
         cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 2.0  # or highlights have jagged edges
         cycles.denoiser, cycles.denoising_prefilter = "OPENIMAGEDENOISE", "NONE"
@@ -59,8 +60,7 @@ class Renderer:
     def render(self, shot: Shot, quality: Quality) -> tuple[np.ndarray, np.ndarray]:
         """Return the (height, width, 3) sRGB image and the (height, width) mask, both uint8."""
         outline = project(self.stage.arrange(shot), shot.camera, self.width, self.height)
-        cycles = self.stage.scene.cycles
-        cycles.seed = shot.seed
+        self.stage.scene.cycles.seed = shot.seed
         frame = np.array([self.width, self.height])
         image = np.zeros((self.height, self.width, 3), np.float32)
         mask = np.zeros((self.height, self.width), np.uint8)
@@ -77,7 +77,6 @@ class Renderer:
                 weight = feather(stop[1] - start[1], stop[0] - start[0], margin)
                 pad = 2 if pitch > 1 else 0  # the edge fades out, stains and all
             size = np.ceil((stop - start) / pitch).astype(int) + 2 * pad
-            cycles.samples = layer.samples_for(size.prod() * (pitch / self.height) ** 2, shot.material)
             patch, hits = self._trace(layer, start - pad * pitch, size, pitch)
 
             low, high = np.maximum(start, 0), np.minimum(stop, frame)  # a window may overhang the frame
@@ -103,6 +102,8 @@ class Renderer:
         lens.sensor_height = SENSOR_HEIGHT_MM * tall / self.height
         off_centre = corner + (size * pitch - (self.width, self.height)) / 2
         lens.shift_x, lens.shift_y = off_centre / (tall, -tall)
+        scene.cycles.samples, scene.cycles.use_adaptive_sampling = layer.samples, layer.noise is not None
+        scene.cycles.adaptive_threshold = layer.noise_for(size.prod() * (pitch / self.height) ** 2)
         scene.cycles.filter_width = 1.5 if pitch == 1 else 1.0  # enlarging blurs enough
         scene.cycles.use_denoising = layer.denoiser is not None
         if layer.denoiser is not None:

@@ -4,7 +4,6 @@ import numpy as np
 from PIL import Image
 
 from blender.layers import feather, resample, to_linear, to_srgb
-from blender.quality import Layer
 
 
 def test_resampling_agrees_with_pillows_bicubic():
@@ -26,9 +25,3 @@ def test_srgb_has_the_standards_values_and_goes_both_ways():
     np.testing.assert_allclose(to_linear((10, 128, 255)), [0.003035, 0.215861, 1], atol=1e-6)
     for level in range(256):
         np.testing.assert_allclose(to_srgb(np.array(to_linear((level,) * 3))), level, atol=0.01)
-
-
-def test_small_and_metal_objects_get_more_samples_within_bounds():
-    layer = Layer(16, None, effort=2.0)
-    assert [layer.samples_for(area, "rubber") for area in (1, 0.05, 0.0001)] == [16, 40, 256]
-    assert layer.samples_for(0.05, "metal") > 40

@@ -93,6 +93,6 @@ def test_every_shape_differs_and_metal_shines(process):
 def test_an_image_depends_neither_on_the_process_nor_on_earlier_images(process):
     shot = Shot("sphere", RED, x=1.0, seed=3)
     with closing(BlenderProcess(WIDTH, HEIGHT, {}, "cpu")) as fresh:
-        first = fresh.render(shot, DRAFT)
+        first = [fresh.render(shot, quality) for quality in (DRAFT, STANDARD)]
     process.render(Shot("cube", COLORS["blue"], "metal", 0.35, camera=(7.0, -6.0, 5.0), seed=4), STANDARD)
-    np.testing.assert_equal(process.render(shot, DRAFT), first)
+    np.testing.assert_equal([process.render(shot, quality) for quality in (STANDARD, DRAFT)][::-1], first)
