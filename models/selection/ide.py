@@ -31,7 +31,7 @@ class IdeConfig(Schedule):
     embedding: int = 4
     hidden: int = 64  # widened to twice the vocabulary, so that every word can reach its own optimum
     temperature: float = 1.0  # τ in eq. 3
-    std_floor: float = 1e-3  # as a share of each feature's spread; symbolic features have no variance
+    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder may raise it
     scoring_steps: int = 40  # at most, of Fisher scoring on the output layer, after Adam
     standardize: bool = False  # measure distances in units of each feature's spread
     epochs: int = 15

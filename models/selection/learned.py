@@ -36,7 +36,7 @@ class Learned:
         self.vocabulary = Vocabulary(names["descriptions"])
         self.inputs = Inputs(run, names["dimensions"], device)
         config = run.settings(kind.Config)
-        if kind is IdeJoint and self.inputs.encoder:
+        if kind in (Ide, IdeJoint) and self.inputs.encoder:
             config = replace(config, std_floor=max(config.std_floor, self.inputs.encoder.std_floor))
         self.net: Ide | IdeJoint | ToyClip = kind(config, self.vocabulary, len(names["dimensions"])).to(
             device

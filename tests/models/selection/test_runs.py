@@ -8,6 +8,7 @@ import datagen
 import models
 from datagen import LeaveoutError
 from models.selection import figures, metrics
+from models.selection.learned import Learned
 
 RED_METAL_BALL, RED_RUBBER_BALL = [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]
 
@@ -90,6 +91,8 @@ def test_a_vae_run_serves_as_the_encoder(drawings, tmp_path):
     run = models.train("ide", drawings[1], tmp_path / "ide", encoder=vae.path)
     assert models.Run(run.path / "encoder").record["files"] == vae.record["files"]
     assert 250_000 < run.metrics["parameters"] < 400_000
+    model = Learned.load(run, torch.device("cpu"))
+    assert model.net.config.std_floor == model.inputs.encoder.std_floor > run.config["std_floor"]
     with pytest.raises(LeaveoutError, match="does not select"):
         models.select(vae, "red", ["a.png"])
 
