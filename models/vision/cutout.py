@@ -48,7 +48,8 @@ def cut_out(image: np.ndarray) -> Cutout:
         area = _grown(_bounds(outline), searched.size)
         window = _mapped(area, searched.size, whole)
         near = _colours(_view(picture, window, WINDOW_SIDE))
-        edges = np.asarray(searched.resize(near.shape[:0:-1], Image.Resampling.BOX, area)) > 0.2
+        _, height, width = near.shape
+        edges = np.asarray(searched.resize((width, height), Image.Resampling.BOX, area)) > 0.2
         background = np.median(_rim(near), axis=1)
         mask = Image.fromarray(trace_silhouette(near, edges, background).astype(np.float32))
         box = _mapped(_bounds(np.asarray(mask) > 0.5), mask.size, window)

@@ -58,7 +58,8 @@ def traversal_figure(encoder: PaperEncoder, latents: np.ndarray) -> Figure:
     figure, grid = _grid([encoder.dimensions[latent] for latent in shown], STEPS, 1.0)
     for latent, axes in zip(shown, grid, strict=True):
         points = np.tile(latents.mean(axis=0), (STEPS, 1))
-        points[:, latent] = np.linspace(*np.percentile(latents[:, latent], (1, 99)), STEPS)
+        low, high = np.percentile(latents[:, latent], (1, 99))
+        points[:, latent] = np.linspace(low, high, STEPS)
         pictures = encoder.net.decode(torch.from_numpy(points).to(encoder.device)).cpu().numpy()
         for panel, picture, value in zip(axes, pictures, points[:, latent], strict=True):
             panel.imshow(picture)

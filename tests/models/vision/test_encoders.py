@@ -11,6 +11,7 @@ from datagen.errors import LeaveoutError
 from datagen.sources.toy import Toy
 from models import vision
 from models.run import Run
+from models.selection.learned import Learned
 from models.vision.vae import VAE
 
 SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003", "kl_weight=0.5"]
@@ -51,6 +52,14 @@ def test_the_vae_learns_and_is_scored(vae, drawings):
     assert metrics["test_novel"]["box_iou"] > 0.9
     assert metrics["informativeness_by_factor"]["color"] > 0.9
     assert vision.evaluate(vae)["disentanglement"] == metrics["disentanglement"]
+
+
+def test_ide_is_never_surer_of_a_latent_than_its_floor(vae, drawings, tmp_path):
+    run = models.train("ide", drawings, tmp_path / "run", encoder=vae.path)
+    model = Learned.load(run, torch.device("cpu"))
+    spread = model.inputs.encoder.encode_rows(drawings, drawings.split().train).std(axis=0)
+    assert model.net.config.std_floor == 0.2
+    assert (model.net.densities()[1].numpy() >= 0.199 * spread).all()
 
 
 def test_the_seed_decides_the_weights(drawings, tmp_path):
