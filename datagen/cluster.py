@@ -28,7 +28,8 @@ def make_on_ray(job: Job, units: Sequence[Unit], address: str) -> Generator[Writ
     with _connected(address) as ray:
         task = ray.remote(max_retries=RETRIES)(_make)
         packed = ray.put(pickle.dumps(job))
-        waiting, running = list(reversed(units)), {}
+        waiting = list(reversed(units))
+        running: dict[Any, Unit] = {}
         try:
             while waiting or running:
                 while waiting and len(running) < _IN_FLIGHT:

@@ -26,7 +26,7 @@ def choose_share(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
         rows.update(dict.fromkeys(enumerate(name.split()), count))
     spare = {word: total * 2 / 3 for word, total in rows.items()}
     lacking = recipe.novel * sum(counts.values())
-    held = []
+    held: list[str] = []
     for index in np.argsort(rng.exponential(size=len(names)) / np.sqrt(list(counts.values()))):
         name = names[index]
         words = list(enumerate(name.split()))
