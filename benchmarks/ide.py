@@ -3,7 +3,6 @@
 import math
 import random
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -16,6 +15,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import datagen
 import models
 from benchmarks.result import Result
+from benchmarks.timing import command_cost
 from models.selection.cases import CASES
 from models.selection.ide import compose
 from models.selection.learned import Learned
@@ -142,9 +142,9 @@ def at_scale(scratch: Path) -> list[Result]:
     for rows in (1_000_000, 10_000_000):
         dataset = datagen.generate(datagen.Toy(n=rows), scratch / f"toy-{rows}", workers=2)
         command = ["train", "ide", str(dataset.path), "--device", "cpu", "--out", f"{dataset.path}-ide"]
-        start = time.perf_counter()
-        peaks.append(_peak_megabytes([sys.executable, "-P", "-m", "models", *command]))
-        seconds.append(time.perf_counter() - start)
+        taken, peak = command_cost(sys.executable, "-P", "-m", "models", *command)
+        seconds.append(taken)
+        peaks.append(peak)
         stored.append(sum(shard.size for shard in dataset.manifest.shards) / 1e6)
     job, peer = "IDE trained and scored on 10 million toy rows", "1 million rows"
     times = f"{seconds[1]:.1f} s against {seconds[0]:.1f} s"
@@ -155,17 +155,3 @@ def at_scale(scratch: Path) -> list[Result]:
         Result(job, peer, seconds[1] / seconds[0], "× the time", at_most=10, detail=times),
         Result(job, peer, peaks[1] / peaks[0], "× the memory", at_most=1.25, detail=memory),
     ]
-
-
-def _peak_megabytes(command: list[str]) -> float:
-    """The child's own peak. Its `ru_maxrss` would start from this process's size."""
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    peak = 0
-    while child.poll() is None:
-        for line in Path(f"/proc/{child.pid}/status").read_text().splitlines():
-            if line.startswith("VmHWM:"):
-                peak = int(line.split()[1])
-        time.sleep(0.02)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return peak * 1024 / 1e6

@@ -3,11 +3,8 @@
 Each job is a process of its own. Its memory is the peak of its largest process, Blender included.
 """
 
-import os
 import shutil
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +14,7 @@ import numpy as np
 
 import datagen
 from benchmarks.result import Result
+from benchmarks.timing import command_cost
 
 FLAT = 1.5  # the growth of peak memory that counts as flat, for ten times the rows
 _READ = "import datagen, sys; all(datagen.Dataset(sys.argv[1]).batches(batch_size=64, seed=0))"
@@ -57,17 +55,6 @@ class Frames:
             }
 
 
-def _cost(command: list[Any]) -> tuple[float, float]:
-    """Seconds and peak megabytes. A bare Python starts the job: a child inherits its parent's peak."""
-    launcher = (
-        "import resource, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    start = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", launcher, *map(str, command)])
-    return time.perf_counter() - start, int(peak) / (1e6 if os.uname().sysname == "Darwin" else 1e3)
-
-
 def _grow(what: str, rows: int, write: Callable[[int], list[Any]], folder: Path) -> Iterator[Result]:
     costs = []
     for n in (rows // 10, rows):
@@ -76,7 +63,7 @@ def _grow(what: str, rows: int, write: Callable[[int], list[Any]], folder: Path)
             "verifying": [Path(sys.executable).with_name("datagen"), "verify", folder],
             "reading": [sys.executable, "-c", _READ, folder],
         }
-        costs.append({job: _cost(command) for job, command in jobs.items()})
+        costs.append({job: command_cost(*command) for job, command in jobs.items()})
         dataset = datagen.Dataset(folder)
         size = (
             f"{len(dataset):,} {what}, {sum(shard.size for shard in dataset.manifest.shards) / 1e6:,.0f} MB"

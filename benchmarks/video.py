@@ -1,13 +1,11 @@
 """Extracting frames from 1080p60 H.264, beside OpenCV, decord and a dump of all frames."""
 
-import multiprocessing
 import os
-import re
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 from unittest.mock import patch
@@ -17,6 +15,7 @@ import cv2
 import numpy as np
 
 from benchmarks.result import Result
+from benchmarks.timing import command_cost
 from datagen.sources.epic.annotations import Action
 from datagen.sources.epic.cells import Box
 from datagen.sources.epic.clocks import Clock
@@ -41,9 +40,11 @@ def run(scratch: Path) -> list[Result]:
         _repeat(scratch / "film.mp4", video, seconds // FILM_SECONDS)
     sparse = _speeds(videos[40], _job(40, every_boxed=False), "keyframes of 40 s", target=1.5)
     dense = _speeds(videos[12], _job(12, every_boxed=True), "boxed frames of 12 s", target=1)
-    low, high = (_peak_in_child(videos[seconds], seconds) for seconds in (12, 120))
-    detail = f"{high:.0f} MiB, {low:.0f} MiB"
-    memory = Result("Video: peak memory, 120 s", "12 s", high / low, "×", at_most=1.1, detail=detail)
+    low, high = (_peak(videos[seconds], seconds) for seconds in (12, 120))
+    detail = f"{high:.0f} MB, {low:.0f} MB"
+    memory = Result(
+        "Video: peak memory, 120 s", "12 s", high / low, "× the memory", at_most=1.1, detail=detail
+    )
     return [*sparse, *dense, memory]
 
 
@@ -183,12 +184,7 @@ def _repeat(short: Path, path: Path, times: int) -> None:
                         out.mux(packet)
 
 
-def _peak_in_child(video: Path, seconds: int) -> float:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_peak, video, seconds).result()
-
-
 def _peak(video: Path, seconds: int) -> float:
-    """MiB. A child's ru_maxrss would start at its parent's."""
-    _ours(video, _job(seconds, every_boxed=True))
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    """Megabytes of a fresh process that extracts at boxed density."""
+    code = f"import sys, benchmarks.video as v; v._ours(v.Path(sys.argv[1]), v._job({seconds}, True))"
+    return command_cost(sys.executable, "-c", code, video)[1]
