@@ -55,7 +55,9 @@ def test_predict_gives_the_probabilities_of_the_test(trained, kitchen):
 
 
 def test_a_run_of_format_1_still_answers():
-    best = predict(Path(__file__).with_name("format1"), None, "still [MASK] the onion")["masks"][0][0]
+    best = predict(Path(__file__).parents[2] / "format-1" / "bert-alone", None, "still [MASK] the onion")[
+        "masks"
+    ][0][0]
     assert best == {"word": "wash", "probability": pytest.approx(0.21162, abs=1e-4)}
 
 
