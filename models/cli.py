@@ -9,6 +9,7 @@ import typer
 from datagen.terminal import note, run_command
 from models import api
 from models.masked.cli import predict, validity
+from models.options import Device, Json
 from models.report.cli import report
 from models.summary import format_metrics
 
@@ -21,8 +22,6 @@ app = typer.Typer(
 )
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `models train` wrote.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
 @app.command()

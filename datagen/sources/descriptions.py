@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from datagen.sheets import Sheet
+from datagen.splits.phrases import ARTICLES
 
-_ARTICLES = frozenset(("a", "an", "the"))
 _LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-"), 0x200B: None}
 _MISSING = frozenset(
     ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n")
@@ -36,7 +36,7 @@ def _fold(text: str) -> list[str]:
 def from_sentence(text: str) -> str:
     """The content words: "A red_cube." gives "red cube". A last word is no article, as in "grade a"."""
     words = _fold(text.replace("_", " "))
-    return " ".join([word for word in words[:-1] if word not in _ARTICLES] + words[-1:])
+    return " ".join([word for word in words[:-1] if word not in ARTICLES] + words[-1:])
 
 
 def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list[str]:
@@ -49,7 +49,7 @@ def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list
     ]
     vocabularies = [set(each) - {""} for each in values]
     for i, name in enumerate(columns):
-        if shared := vocabularies[i] & _ARTICLES.union(*vocabularies[:i], *vocabularies[i + 1 :]):
+        if shared := vocabularies[i] & ARTICLES.union(*vocabularies[:i], *vocabularies[i + 1 :]):
             prefix = "-".join(_fold(name))
             values[i] = [value and f"{prefix}-{value}" for value in values[i]]
             word = min(shared)

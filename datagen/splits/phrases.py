@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datagen.errors import LeaveoutError
 from datagen.splits.recipe import Recipe
 
-_ARTICLES = {"a", "an", "the"}
+ARTICLES = frozenset(("a", "an", "the"))
 
 
 def quoted(items: Iterable[str], most: int = 12) -> str:
@@ -29,7 +29,7 @@ def match_phrases(recipe: Recipe, compositions: Collection[str]) -> tuple[list[s
     held: set[str] = set()
     absent, needed = [], []
     for phrase in recipe.leave_out:
-        words = [word for word in phrase.casefold().split() if word in vocabulary or word not in _ARTICLES]
+        words = [word for word in phrase.casefold().split() if word in vocabulary or word not in ARTICLES]
         wanted = Counter(words)
         matches = {composition for composition, bag in bags.items() if words and wanted <= bag}
         if not matches and not recipe.skip_absent:

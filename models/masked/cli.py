@@ -9,11 +9,10 @@ import typer
 from datagen.errors import LeaveoutError
 from datagen.terminal import note
 from models import masked
+from models.options import Device, Json
 from models.seeds import run_folders
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run of count, bert, mm-bert or artnet.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
 def predict(

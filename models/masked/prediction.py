@@ -11,6 +11,7 @@ from torch import Tensor
 
 from datagen.errors import LeaveoutError
 from datagen.pictures import load_image
+from datagen.sources.epic.objects import MOST_REGIONS
 from datagen.sources.epic.regions import cut_regions
 from datagen.sources.epic.words import tokenize
 from datagen.terminal import note
@@ -23,7 +24,6 @@ from models.masked.samples import Samples, mask_for_test
 from models.masked.vocabulary import MASK, SPECIAL, UNKNOWN
 from models.run import Run
 
-MOST_BOXES = 12  # as in the data sets
 Image = str | Path | np.ndarray
 Boxes = Sequence[Sequence[float]]
 
@@ -98,8 +98,8 @@ def _regions(guesser: Guesser, image: Image | None, boxes: Boxes) -> tuple[Tenso
             f"the image is {rgb.dtype} of shape {rgb.shape}.\nGive uint8 of (height, width, 3)."
         )
     size = rgb.shape[1], rgb.shape[0]
-    if len(boxes) > MOST_BOXES:
-        raise LeaveoutError(f"there are {len(boxes)} boxes.\nGive at most {MOST_BOXES}.")
+    if len(boxes) > MOST_REGIONS:
+        raise LeaveoutError(f"there are {len(boxes)} boxes.\nGive at most {MOST_REGIONS}.")
     if not len(boxes):
         note("With no --box the model sees only the whole frame. Boxes around the objects help it.")
     inside = np.array([_clipped(box, size) for box in boxes])

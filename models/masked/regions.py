@@ -14,12 +14,12 @@ from torch import Tensor
 
 import datagen
 from datagen.pictures import load_image
+from datagen.sources.epic.regions import SIDE
 from datagen.terminal import note, progress
 from models.device import gather, rank, world_size
 from models.masked.resnet import FEATURES, ResNet
 from models.tensorfile import DamagedError, digest, read_tensors, write_tensors
 
-SIDE = 112
 _CHUNK = 256  # rows in one file of the cache: the most that a kill can cost
 
 

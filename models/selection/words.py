@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from datagen.errors import LeaveoutError
-
-_ARTICLES = ("a", "an", "the")
+from datagen.splits.phrases import ARTICLES
 
 
 class Vocabulary:
@@ -34,7 +33,7 @@ class Vocabulary:
 
     def parse(self, typed: str) -> str:
         """What a user typed, such as "A red cube", as a description. Refuses unknown words."""
-        words = [word for word in typed.casefold().split() if word in self._index or word not in _ARTICLES]
+        words = [word for word in typed.casefold().split() if word in self._index or word not in ARTICLES]
         if not words:
             raise LeaveoutError('the description has no words.\nGive one such as "red cube".')
         for word in words:
