@@ -92,7 +92,7 @@ def _findings(result: dict[str, Any], split: Split) -> list[str]:
     if held:
         counts = result["word_counts"]
         word = min(sorted({word for name in held for word in name.split()}), key=counts.__getitem__)
-        findings.append(f'The left-out word that training has least is "{word}" (rows: {counts[word]:,}).')
+        findings.append(f'Of the left-out words, "{word}" has the fewest training rows: {counts[word]:,}.')
         atom, compound = (result[f"{kind}_divergence"] for kind in ("atom", "compound"))
         if atom is not None and compound is not None:
             findings.append(

@@ -12,6 +12,7 @@ import numpy as np
 
 from datagen.errors import LeaveoutError, check_range
 from datagen.splits.split import Split
+from datagen.store.copying import LARGE_BYTES, large_array, on_all_cores
 from datagen.store.manifest import MANIFEST, Manifest, read_manifest
 from datagen.store.shard import ShardReader
 from datagen.store.shuffle import shuffled_blocks
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 WORK = ".unfinished"  # the writer's folder inside a data set
 RowNumbers = Sequence[int] | np.ndarray
+_Visit = tuple[ShardReader, np.ndarray, np.ndarray]
 _CACHED_BYTES = 16 * 2**20  # `batches` keeps a column of at most this size in memory
 _BLOCK_BYTES = 4 * 2**20  # and reads small rows this much at a time
 
@@ -85,17 +87,15 @@ class Dataset:
             if name in self._cached:
                 batch[name] = self._cached[name].take(wanted, axis=0)
                 continue
-            column = self.columns[name]
-            shape, dtype = (column.shape, column.dtype) if column.kind == "array" else ((), "object")
-            out = np.empty((len(wanted), *shape), dtype)
             visits = visits or self._visits(wanted)
-            for reader, local, places in visits:
-                reader.read(name, column, local, out, places)
-            batch[name] = out if column.kind in ("array", "text") else out.tolist()
+            batch[name] = self._gather(name, len(wanted), visits)
         return batch
 
     def column(self, name: str) -> Any:
         """A whole column, in memory."""
+        if self.columns[self._names([name])[0]].kind == "text":
+            values, codes = self.codes(name)
+            return np.array(values, object)[codes]  # equal texts share one string
         return self.read(np.arange(len(self)), [name])[name]
 
     def codes(self, name: str) -> tuple[list[str], np.ndarray]:
@@ -176,7 +176,23 @@ class Dataset:
                 raise LeaveoutError(f'{self.path} has no column "{name}". It has: {", ".join(self.columns)}.')
         return names
 
-    def _visits(self, rows: np.ndarray) -> list[tuple[ShardReader, np.ndarray, np.ndarray]]:
+    def _gather(self, name: str, rows: int, visits: Sequence[_Visit]) -> Any:
+        column = self.columns[name]
+        shape, dtype = (column.shape, column.dtype) if column.kind == "array" else ((), "object")
+        large = column.kind == "array" and rows * self.column_bytes(name) // len(self) >= LARGE_BYTES
+        out = (large_array if large else np.empty)((rows, *shape), dtype)
+
+        def fill(share: Sequence[_Visit]) -> None:
+            for reader, local, places in share:
+                reader.read(name, column, local, out, places)
+
+        if large:
+            on_all_cores(fill, visits)
+        else:
+            fill(visits)
+        return out if column.kind in ("array", "text") else out.tolist()
+
+    def _visits(self, rows: np.ndarray) -> list[_Visit]:
         """For each shard that holds some of `rows`: their ascending numbers in it, and places in `rows`."""
         order = np.argsort(rows)
         ascending = rows[order]

@@ -83,9 +83,10 @@ def test_codes_name_each_row(pictures):
     assert [values[code] for code in codes] == [f"café {k % 7}" for k in range(50)]
 
 
-def test_forked_loader_workers_and_pickles_read_right(pictures):
+def test_forked_loader_workers_and_pickles_read_right(pictures, monkeypatch):
     from torch.utils.data import DataLoader
 
+    monkeypatch.setattr(dataset_module, "LARGE_BYTES", 1)  # so that threads are started before the fork
     dataset, images = pictures
     dataset.read([0, 49])
     lists = np.random.default_rng(0).permutation(50).reshape(10, 5).tolist()
@@ -125,3 +126,16 @@ def test_the_constant_memory_shuffle_mixes_like_a_true_one(monkeypatch):
     order = np.concatenate(list(shuffle.shuffled_blocks(100_000, 4096, seed=0)))
     for other in (np.arange(len(order)), np.roll(order, 1)):
         assert chi2_contingency(np.histogram2d(order, other, bins=20)[0]).pvalue > 0.001
+
+
+def test_a_buffer_is_used_again_only_when_nothing_refers_to_it(pictures, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(dataset_module, "LARGE_BYTES", 1)
+    dataset, images = pictures
+    tensor = torch.from_numpy(dataset.read([3, 40], ["image"])["image"][1:, ::2])
+    view = dataset.read([20, 9], ["image"])["image"][0]
+    addresses = {dataset.read([row, 49], ["image"])["image"].ctypes.data for row in range(10)}
+    assert len(addresses) == 1
+    np.testing.assert_array_equal(tensor[0].numpy(), images[40, ::2])
+    np.testing.assert_array_equal(view, images[20])
