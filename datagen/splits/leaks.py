@@ -16,11 +16,14 @@ def part_counts(labels: np.ndarray, codes: np.ndarray, n: int) -> np.ndarray:
     return table.reshape(-1, n)[:UNUSED]
 
 
+def compositions_by_part(labels: np.ndarray, names: list[str], codes: np.ndarray) -> list[set[str]]:
+    """The compositions that each part has rows of."""
+    return [{names[code] for code in np.flatnonzero(row)} for row in part_counts(labels, codes, len(names))]
+
+
 def find_leaks(dataset: Dataset, split: Split, names: list[str], codes: np.ndarray) -> list[str]:
     """Every broken guarantee. `names` and `codes` are the data set's compositions."""
-    present = [
-        {names[code] for code in np.flatnonzero(row)} for row in part_counts(split.labels, codes, len(names))
-    ]
+    present = compositions_by_part(split.labels, names, codes)
     held = set(split.held_out)
     leaks = [
         f"{PARTS[label]} has rows of the held-out {quoted(sorted(held & present[label]))}"
@@ -44,7 +47,9 @@ def _shared_between_parts(dataset: Dataset, split: Split, columns: list[str]) ->
         values = dataset.codes(name)[1] if is_text else dataset.column(name)
         codes = np.unique(values, return_inverse=True)[1]
         same = np.unique(same * len(dataset) + codes, return_inverse=True)[1]
-    found = part_counts(split.labels, same, int(same.max()) + 1) > 0
+    found = np.zeros((UNUSED + 1, same.max() + 1), bool)
+    found[split.labels, same] = True
+    found = found[:UNUSED]
     torn = np.flatnonzero(found.sum(axis=0) > 1)
     if not len(torn):
         return None

@@ -8,7 +8,7 @@ import numpy as np
 from datagen.errors import LeaveoutError
 from datagen.splits.choosing import choose, choose_share
 from datagen.splits.dealing import count_codes, deal_groups, deal_rows
-from datagen.splits.leaks import find_leaks
+from datagen.splits.leaks import compositions_by_part, find_leaks
 from datagen.splits.lists import listed_labels
 from datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
 from datagen.splits.recipe import Recipe
@@ -58,10 +58,11 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
             labels = deal_rows(codes, held, recipe, rng)
 
     split = Split(recipe, labels, tuple(held_out), dataset.fingerprint)
-    check_words_remain(held_out, _present(names, codes, labels == TRAIN))
+    trained, *_, tested = compositions_by_part(labels, names, codes)
+    check_words_remain(held_out, trained)
     if not split.sizes["train"]:
         raise LeaveoutError(f'the split "{recipe.name}" would have no training row.\nLeave out less.')
-    if untested := sorted(set(held_out) - set(_present(names, codes, labels == TEST_NOVEL))):
+    if untested := sorted(set(held_out) - tested):
         notes.append(f"Held out but never tested, as their groups are in other parts: {quoted(untested)}.")
     shares = {} if recipe.method == "list" else {"val": recipe.val, "test_seen": recipe.test}
     if empty := [part for part, share in shares.items() if share and not split.sizes[part]]:

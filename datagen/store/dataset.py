@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from datagen.errors import LeaveoutError, check_range
-from datagen.splits.split import Split
+from datagen.splits.split import Split, chunks
 from datagen.store.copying import LARGE_BYTES, large_array, on_all_cores
 from datagen.store.manifest import MANIFEST, Manifest, read_manifest
 from datagen.store.shard import ShardReader
@@ -26,7 +26,7 @@ WORK = ".unfinished"  # the writer's folder inside a data set
 RowNumbers = Sequence[int] | np.ndarray
 _Visit = tuple[ShardReader, np.ndarray, np.ndarray]
 _CACHED_BYTES = 16 * 2**20  # `batches` keeps a column of at most this size in memory
-_BLOCK_BYTES = 4 * 2**20  # and reads small rows this much at a time
+_BLOCK_BYTES = 24 * 2**20  # and reads this much at a time, so that a visit to a shard brings many rows
 
 
 class Dataset:
@@ -93,26 +93,25 @@ class Dataset:
 
     def column(self, name: str) -> Any:
         """A whole column, in memory."""
-        if self.columns[self._names([name])[0]].kind == "text":
-            values, codes = self.codes(name)
-            return np.array(values, object)[codes]  # equal texts share one string
         return self.read(np.arange(len(self)), [name])[name]
 
     def codes(self, name: str) -> tuple[list[str], np.ndarray]:
         """A text column's distinct values, sorted, and each row's place among them."""
         if self.columns[self._names([name])[0]].kind != "text":
             raise LeaveoutError(f'the column "{name}" of {self.path} is not text. Name a text column.')
-        by_shard = []
-        for reader in self._readers:
+        found: dict[bytes, int] = {}  # numbered as they come, and renumbered at the end
+        codes = np.empty(len(self), np.int16)
+        for reader, start in zip(self._readers, self._edges, strict=False):
             texts = reader.whole(name).tolist()
-            places = {text: place for place, text in enumerate(set(texts))}
-            local = np.fromiter(map(places.__getitem__, texts), _code_type(len(places)), len(texts))
-            by_shard.append(([text.decode() for text in places], local))
-        values = sorted({text for texts, _ in by_shard for text in texts})
-        code = {text: place for place, text in enumerate(values)}
-        dtype = _code_type(len(values))
-        parts = [np.array([code[text] for text in texts], dtype)[local] for texts, local in by_shard]
-        return values, np.concatenate(parts)
+            for text in set(texts):
+                found.setdefault(text, len(found))
+            codes = codes.astype(np.int16 if len(found) < 2**15 else np.int32, copy=False)
+            codes[start : start + len(texts)] = np.fromiter(map(found.__getitem__, texts), codes.dtype)
+        values = sorted(found)  # UTF-8 sorts as its code points do
+        place = np.argsort([found[text] for text in values]).astype(codes.dtype)
+        for span in chunks(len(codes)):
+            codes[span] = place[codes[span]]
+        return [text.decode() for text in values], codes
 
     def batches(
         self,
@@ -199,7 +198,3 @@ class Dataset:
         cuts = np.searchsorted(ascending, self._edges)
         spans = [(shard, slice(cuts[shard], cuts[shard + 1])) for shard in np.flatnonzero(np.diff(cuts))]
         return [(self._readers[k], ascending[span] - self._edges[k], order[span]) for k, span in spans]
-
-
-def _code_type(values: int) -> type[np.signedinteger]:
-    return np.int16 if values < 2**15 else np.int32

@@ -112,7 +112,9 @@ class ShardReader:
             elif column.kind == "text":
                 encoded = np.empty(len(rows), array.dtype)
                 array.gather(descriptor, rows, encoded, np.arange(len(rows)))
-                out[places] = [text.decode() for text in encoded.tolist()]
+                texts = encoded.tolist()
+                decoded = {text: text.decode() for text in set(texts)}
+                out[places] = np.fromiter(map(decoded.__getitem__, texts), object, len(texts))
             else:
                 for row, place in zip(rows.tolist(), places.tolist(), strict=True):
                     out[place] = self._varying(descriptor, name, column, row)
