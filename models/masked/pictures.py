@@ -100,7 +100,7 @@ class _Cases:
                     ax.barh(bar, float(weights[query, pair]), color=colour)
                     ax.text(-0.02, bar, f"{label} (reference {k + 1})", ha="right", va="center")
                 ax.set(xlim=(0, 1), ylim=(_BARS - 0.5, -0.5), yticks=[])
-                ax.set_title(f"{self._sentence(rows[query])}: pairs of {modality}")
+                ax.set_title(f"{self._sentence(rows[query])}\npairs of {modality}")
         return figure
 
     def _grid(self, lines: int, columns: int, width: float, height: float) -> tuple[Figure, np.ndarray]:

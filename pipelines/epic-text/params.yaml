@@ -1,7 +1,7 @@
 narrations:
   compositions: heads
   seed: 0
-seeds: 1
+seeds: 3
 config: small
 epochs: 12
 patience: 4
