@@ -85,6 +85,12 @@ class Step:
         return np.random.default_rng([self.seed, 1, self.number])
 
 
+def check_training_rows(rows: np.ndarray) -> None:
+    """Refuse a split that leaves nothing to learn from."""
+    if not len(rows):
+        raise LeaveoutError("the split has no training rows.\nChoose another split, or generate more rows.")
+
+
 def fit(
     run: Run,
     net: nn.Module,
@@ -100,8 +106,7 @@ def fit(
     `loss` is a mean over `step.rows`. `validate` gives scores, higher being better; the first decides and
     the others break ties. `fetch` runs a step ahead, in a thread. `net` is left in evaluation mode.
     """
-    if not len(rows):
-        raise LeaveoutError("the split has no training rows.\nChoose another split, or generate more rows.")
+    check_training_rows(rows)
     if run.has("weights"):
         run.load_weights(net)
         return

@@ -46,10 +46,10 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
         labels = _column_labels(dataset, recipe, rng) if by_column else listed_labels(dataset, recipe, notes)
         held_out = _sort_out_tests(labels, names, codes, notes, strict=not by_column)
     else:
-        counts = dict(zip(names, count_codes(codes, len(names)).tolist(), strict=True))
         if recipe.method == "leave-out":
             held_out, notes = match_phrases(recipe, names)
         else:
+            counts = dict(zip(names, count_codes(codes, len(names)).tolist(), strict=True))
             held_out = choose_share(counts, recipe) if recipe.method == "share" else choose(counts, recipe)
         held = np.isin(names, held_out)
         if "group" in dataset.columns:

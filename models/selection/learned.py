@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 import datagen
-from datagen.errors import LeaveoutError
 from datagen.splits.recipe import PARTS
 from datagen.splits.split import TRAIN, VAL, chunks
 from models.run import Run
@@ -22,6 +21,7 @@ from models.selection.joint import IdeJoint
 from models.selection.toy_clip import ToyClip
 from models.selection.truth import Truth
 from models.selection.words import Vocabulary
+from models.training import check_training_rows
 
 NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
 _NAMES = "names"  # names.json: the training descriptions, whose words the model knows, and the features
@@ -62,10 +62,7 @@ class Learned:
     ) -> Learned:
         """Train the run's model, on partial descriptions where the data set has them."""
         train, val = _rows_of(split, TRAIN), _rows_of(split, VAL)
-        if not len(train):
-            raise LeaveoutError(
-                "the split has no training rows.\nChoose another split, or generate more rows."
-            )
+        check_training_rows(train)
         partial = "partial_text" in dataset.columns
         descriptions, codes = dataset.codes("partial_text") if partial else (truth.descriptions, truth.codes)
         seen = np.flatnonzero(count_codes(codes, train, len(descriptions)))

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 import datagen
-from datagen.errors import LeaveoutError
 from datagen.terminal import note
 from models.device import rank
 from models.run import Run
 from models.tensorfile import FORMAT
+from models.training import check_training_rows
 from models.vision.cache import check_images, cutouts
 from models.vision.cues import CUES, measure_cues
 from models.vision.cutout import Cutout
@@ -53,8 +53,7 @@ class JointEncoder(Encoder):
 def train_readers(dataset: datagen.Dataset, split: datagen.Split, out: Path, *, seed: int) -> Run:
     """Fit the readers on training rows, replacing a run in `out` that has other settings."""
     check_images(dataset)
-    if not len(split.train):
-        raise LeaveoutError("the split has no training rows.\nChoose another split, or generate more rows.")
+    check_training_rows(split.train)
     config = ReadersConfig()
     with Run.start(
         out, model=MODEL, config=config, seed=seed, dataset=dataset, split=split, overwrite=True

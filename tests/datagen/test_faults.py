@@ -16,6 +16,7 @@ import datagen
 from datagen import LeaveoutError
 from datagen.store.folder import writing
 from tests.datagen.made_up import Noise, contents
+from tests.datagen.processes import alive, wait_for
 
 
 @pytest.fixture
@@ -30,20 +31,6 @@ def mounts():
     if not shutil.which("unshare") or subprocess.run([*prefix, "mount -t tmpfs none /tmp"]).returncode:
         pytest.skip("this system gives a test no mount namespace")
     return prefix
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_kill_at_twenty_random_moments_loses_nothing(tmp_path):

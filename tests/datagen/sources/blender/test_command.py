@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 from contextlib import closing, suppress
 
 import numpy as np
@@ -16,6 +15,7 @@ from blender.shot import Shot, project
 from datagen.errors import LeaveoutError
 from datagen.sources.blender import Blender
 from datagen.sources.blender.process import BlenderProcess
+from tests.datagen.processes import alive, wait_for
 
 COMMAND = ["datagen", "blender", "--n-per-desc", "2", "--quality", "draft", "--resolution", "96x72"]
 SHOT, DRAFT = Shot("cube", (200, 0, 0)), QUALITIES["draft"]
@@ -41,24 +41,9 @@ def blenders(pid=None):
     return found
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def busy(process):
     with suppress(psutil.NoSuchProcess):
         return process.cpu_times().user > 2.5
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 def test_rows_agree_with_their_images(unbroken):
