@@ -1,4 +1,4 @@
-"""The child process: `python -m blender SCRATCH_FOLDER`.
+"""The child process: `python -m blender SCRATCH_FOLDER`. It makes that folder, and removes it.
 
 It reads one JSON request a line from standard input. Each reply, on standard output, is a line of JSON and
 then as many bytes as its "bytes" says. A reply with "error" is something that the user can mend.
@@ -14,7 +14,6 @@ import hashlib
 import json
 import os
 import queue
-import shutil
 import sys
 import threading
 import traceback
@@ -23,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 Reply = tuple[dict[str, Any], bytes]
+_REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 def listen(requests: "queue.SimpleQueue[dict[str, Any]]", scratch: Path) -> None:
@@ -31,8 +31,8 @@ def listen(requests: "queue.SimpleQueue[dict[str, Any]]", scratch: Path) -> None
         for line in sys.stdin.buffer:
             requests.put(json.loads(line))
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        # A running render would write into the folder again. exec ends its threads first.
+        os.execv(sys.executable, [sys.executable, "-IS", "-c", _REMOVE, str(scratch)])
 
 
 def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
@@ -84,6 +84,7 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
 
 def main() -> None:
     scratch = Path(sys.argv[1])
+    scratch.mkdir(0o700)  # here, since a parent that is killed cannot remove what it made
     # Blender prints from C, past sys.stdout, so replies get a descriptor of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -75,8 +75,10 @@ def test_an_interrupted_command_leaves_no_child_and_keeps_its_shards(tmp_path, h
         shards = set(tmp_path.glob("shards/*"))
         if how == "ctrl-c":
             os.killpg(process.pid, signal.SIGINT)
+        elif how == "kill the parent":
+            process.kill()
         else:
-            (process if how == "kill the parent" else children[-1]).kill()
+            next(child for child in children if "--multiprocessing-fork" in child.cmdline()).kill()
         errors = process.communicate(timeout=120)[1]
     wait_for(lambda: not any(map(alive, children)))
     assert process.returncode == {"ctrl-c": 130, "kill the parent": -9, "kill a worker": 1}[how]

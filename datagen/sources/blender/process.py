@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -86,18 +86,17 @@ class _Child:
     """One life of `python -m blender`, whose docstring has the protocol."""
 
     def __init__(self) -> None:
-        scratch = Path(tempfile.mkdtemp(prefix="leaveout-blender-"))
-        self._log = scratch / "errors.log"
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "blender", str(scratch)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env={**os.environ, "TMPDIR": str(scratch)},
-                start_new_session=True,  # Ctrl-C is ours to handle: Blender would return half a render
-            )
-        self.end = weakref.finalize(self, _end, self._process, scratch, os.getpid())
+        scratch = Path(tempfile.gettempdir(), f"leaveout-blender-{os.urandom(8).hex()}")
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`_end` closes it)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "blender", str(scratch)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, "TMPDIR": str(scratch)},
+            start_new_session=True,  # Ctrl-C is ours to handle: Blender would return half a render
+        )
+        self.end = weakref.finalize(self, _end, self._process, self._log, scratch, os.getpid())
 
     def ask(self, request: Mapping[str, Any], timeout: float) -> tuple[dict[str, Any], bytes]:
         assert self._process.stdin is not None and self._process.stdout is not None
@@ -129,13 +128,14 @@ class _Child:
         status = self._process.wait()
         if status < 0:
             return f"crashed ({signal.strsignal(-status)})"
-        lines = self._log.read_text(errors="replace").strip().splitlines() if self._log.exists() else []
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").strip().splitlines()
         return f"stopped ({lines[-1] if lines else f'exit status {status}'})"
 
 
-def _end(process: subprocess.Popen[bytes], scratch: Path, owner: int) -> None:
+def _end(process: subprocess.Popen[bytes], log: IO[bytes], scratch: Path, owner: int) -> None:
     if os.getpid() == owner:  # a forked copy leaves its parent's Blender alone
         process.kill()
-        with suppress(BrokenPipeError), process:  # closes the pipes, and waits
+        with suppress(BrokenPipeError), log, process:  # closes the pipes, and waits
             pass
         shutil.rmtree(scratch, ignore_errors=True)

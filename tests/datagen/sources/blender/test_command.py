@@ -115,7 +115,8 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes_to_the_same_bytes(
     assert b"Traceback" not in run.communicate()[1]
     assert run.returncode != 0
     wait_for(lambda: not any(map(alive, family)))
-    assert not list(temporary.glob("*blender*"))
+    # A Blender that started after `family` was listed tidies up in its own time.
+    wait_for(lambda: not list(temporary.glob("*blender*")))
 
     assert "Resuming" in cli(*COMMAND, "--out", out).stderr
     assert files(out) == files(unbroken.path)
