@@ -13,27 +13,9 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from datagen.errors import LeaveoutError
 
 MAX_PIXELS = 120_000_000
-SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in (
-        [
-            "jpg",
-            "jpeg",
-            "jpe",
-            "jfif",
-            "png",
-            "webp",
-            "avif",
-            "bmp",
-            "gif",
-            "tif",
-            "tiff",
-            "ppm",
-            "pgm",
-            "pbm",
-            "pnm",
-        ]
-    )
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".ppm", ".pgm", ".pbm", ".pnm"),
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "PPM")  # not EPS, which runs a program
 
