@@ -50,6 +50,11 @@ def generate(
         raise ValueError("units need distinct names of letters, digits and underscores")
     recipe = replace(plan.split, seed=seed)
     if leave_out:
+        if recipe.name != Recipe.name:  # the result would keep that name, and not what it promises
+            raise LeaveoutError(
+                f'--leave-out does not go with the split "{recipe.name}".\n'
+                "Give one of them, and add the other afterwards with datagen split."
+            )
         phrases = (leave_out,) if isinstance(leave_out, str) else tuple(leave_out)
         recipe = replace(recipe, method="leave-out", by=None, leave_out=phrases, skip_absent=False)
     if plan.compositions and recipe.method == "leave-out":

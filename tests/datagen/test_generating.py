@@ -52,6 +52,14 @@ def test_another_leave_out_makes_no_row_again(tmp_path):
     assert source.made == []
 
 
+@pytest.mark.parametrize("split", ["participant", "random"])
+def test_a_leave_out_never_takes_the_name_of_another_kind_of_split(tmp_path, split):
+    source = datagen.Epic(frames="none", demo_actions=400, split=split)
+    with pytest.raises(LeaveoutError, match=f'--leave-out does not go with the split "{split}"'):
+        datagen.generate(source, tmp_path / "out", leave_out=["cut apple"])
+    assert not (tmp_path / "out").exists()
+
+
 def test_losses_are_recorded_and_their_unit_is_tried_again(tmp_path):
     source = Noise(inputs=("a", "broken"))
     manifest = datagen.generate(source, tmp_path).manifest
