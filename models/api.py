@@ -123,13 +123,13 @@ def evaluate(
     return metrics.popitem()[1] if folders == [path] else sweeps.summarize(metrics)
 
 
-def save_figures(run: Path, folder: Path) -> list[Path]:
+def save_figures(run: Path, folder: Path, dataset: Path | None = None) -> list[Path]:
     """Write the pictures of a run, or of the first of several seeds, as PNG files."""
     from models.run import Run
 
     first = Run(sweeps.run_folders(run)[0])
     files = []
-    for title, figure in family_of(first.model).figures(first).items():
+    for title, figure in family_of(first.model).figures(first, dataset).items():
         folder.mkdir(parents=True, exist_ok=True)
         files.append(folder / f"{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.png")
         figure.savefig(files[-1], dpi=150)

@@ -97,7 +97,7 @@ def evaluate(
     if api.is_first_process():
         _show(metrics, as_json)
         if figures:
-            files = api.save_figures(run, figures)
+            files = api.save_figures(run, figures, dataset)
             note("\n".join(f"Wrote {file}" for file in files) or f"{metrics['model']} has no pictures.")
 
 

@@ -85,7 +85,8 @@ class Run:
         place = Path(path or os.path.normpath(self.path.resolve() / self.record["dataset"]["path"]))
         if not place.is_dir():
             raise LeaveoutError(
-                f"the data set of {self.path} is not at {place}.\nMove it back, or generate it there again."
+                f"the data set of {self.path} is not at {place}.\n"
+                "Move it back, generate it there again, or give its place to `models eval` with --dataset."
             )
         dataset = datagen.Dataset(place)
         if dataset.fingerprint != self.record["dataset"]["fingerprint"]:

@@ -23,6 +23,7 @@ from models.report import rotation
 from models.report.experiments import Experiment, Study, find_studies
 from models.report.tables import Table, study_tables
 from models.run import Run
+from models.vision.plots import encoder_figures
 
 
 @dataclass(frozen=True)
@@ -68,28 +69,33 @@ def _section(study: Study) -> _Section:
     sizes = ", ".join(f"{part} {n:,}" for part, n in study.split.sizes.items() if n)
     audit = [f"Rows: {sizes}.", f"Held out: {quoted(study.split.held_out) or 'nothing'}.", *study.split.notes]
     audit += datagen.audit(study.dataset, study.split)["findings"]
-    figures = [("Samples", preview_figure(study.dataset, study.split)), *_model_figures(study)]
+    figures = [("Samples", preview_figure(study.dataset, study.split))]
+    figures += _model_figures(study, study.dataset, study.split)
     return _Section(study.title, study.provenance, tables, audit, [(c, _data_url(f)) for c, f in figures])
 
 
 def _vae_inside(experiment: Experiment) -> Experiment | None:
-    """The VAEs that a selection experiment trained for itself, if they were scored."""
+    """The VAEs that a selection experiment used, if they were scored on its own data set."""
     folders = [folder / "encoder" for folder in seeds.run_folders(experiment.path)]
     runs = [Run(folder) for folder in folders if (folder / "run.json").exists()]
     if not runs or runs[0].model != "vae" or not runs[0].metrics.get("disentanglement"):
         return None
+    if runs[0].record["dataset"]["fingerprint"] != experiment.run.record["dataset"]["fingerprint"]:
+        return None
     return Experiment(experiment.path, runs[0], seeds.summarize({run.seed: run.metrics for run in runs}))
 
 
-def _model_figures(study: Study) -> Iterator[tuple[str, Figure]]:
+def _model_figures(
+    study: Study, dataset: datagen.Dataset, split: datagen.Split
+) -> Iterator[tuple[str, Figure]]:
     """Each kind of picture once, from the last model that draws it: ARTNet rather than its baselines."""
     masked = [each for each in study.experiments if each.family == "masked"]
     figures: dict[str, tuple[str, Figure]] = {}
     for experiment in [each for each in study.experiments if each.family != "masked"] + masked[-1:]:
         run = experiment.run
-        drawn = api.family_of(run.model).figures(run)
+        drawn = api.family_of(run.model).figures(run, dataset.path)
         if (run.path / "encoder" / "run.json").exists() and "Latent traversals" not in figures:
-            drawn = api.family_of("vae").figures(Run(run.path / "encoder"), study.dataset) | drawn
+            drawn = encoder_figures(Run(run.path / "encoder"), dataset, split.train) | drawn
         for title, figure in drawn.items():
             figures[title] = (f"{title}: {study.label(experiment)}, seed {run.seed}", figure)
     yield from figures.values()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,8 +20,11 @@ if TYPE_CHECKING:
 _MOST_WORDS, _MOST_DIMENSIONS = 40, 24
 
 
-def figures(run: Run) -> dict[str, Figure]:
-    """Title -> figure: IDE's information gain (the paper's Figure 3b), or `ide-joint`'s word effects."""
+def figures(run: Run, dataset: str | Path | None = None) -> dict[str, Figure]:
+    """Title -> figure: IDE's information gain (the paper's Figure 3b), or `ide-joint`'s word effects.
+
+    Every family's `figures` takes `dataset`; these need none.
+    """
     if run.model not in NETS:
         return {}
     model = Learned.load(run, torch.device("cpu"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 import torch
 from matplotlib.axes import Axes
@@ -18,10 +20,14 @@ SAMPLES = 6
 STEPS = 9
 
 
-def figures(run: Run, dataset: datagen.Dataset | None = None) -> dict[str, Figure]:
-    """Title -> figure, for a `vae` run or the `encoder` folder of a selection run."""
-    dataset = run.dataset() if dataset is None else dataset
-    rows = run.split(dataset).train
+def figures(run: Run, dataset: str | Path | None = None) -> dict[str, Figure]:
+    """Title -> figure, on the run's own training rows. `dataset` says where they are, if they have moved."""
+    opened = run.dataset(dataset)
+    return encoder_figures(run, opened, run.split(opened).train)
+
+
+def encoder_figures(run: Run, dataset: datagen.Dataset, rows: np.ndarray) -> dict[str, Figure]:
+    """What a `vae` run, or the `encoder` folder of a selection run, makes of any rows."""
     _, codes = dataset.codes("composition")
     firsts = rows[np.unique(codes[rows], return_index=True)[1]]
     made = {"Saliency boxes": saliency_figure(dataset, spaced(firsts, SAMPLES))}

@@ -13,6 +13,7 @@ from models import vision
 from models.run import Run
 from models.selection.learned import Learned
 from models.vision.vae import VAE
+from tests.datagen.made_up import described
 
 SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003", "kl_weight=0.5"]
 
@@ -108,6 +109,22 @@ def test_an_encoder_that_saw_the_test_images_is_flagged(vae, drawings, tmp_path,
     other = datagen.make_split(copy, datagen.Recipe(name="other", leave_out=("red disc",)))
     vision.obtain_encoder(vae.path, copy, other, tmp_path / "other")
     assert "of this split's test images" in capsys.readouterr().err
+
+
+def test_a_report_draws_an_encoder_from_other_data_but_omits_its_scores(vae, drawings, tmp_path):
+    rows = drawings.read(np.arange(0, 90, 2), ["composition", "image"])
+    other = datagen.generate(described(rows["composition"], image=rows["image"]), tmp_path / "other")
+    for dataset, scored in ((drawings, True), (other, False)):
+        run = models.train("ide", dataset, tmp_path / f"run {scored}", encoder=vae.path)
+        assert ("MIG" in models.write_report([run.path], tmp_path / "report.html")) == scored
+        assert "Latent traversals" in (tmp_path / "report.html").read_text()
+
+
+def test_figures_follow_a_data_set_that_has_moved(cli, vae, drawings, tmp_path):
+    shutil.copytree(vae.path, tmp_path / "far" / "away")
+    assert "--dataset" in cli("models", "eval", "far/away", status=1).stderr
+    cli("models", "eval", "far/away", "--dataset", drawings.path, "--figures", "pictures")
+    assert (tmp_path / "pictures" / "saliency-boxes.png").stat().st_size
 
 
 def test_figures_draw_with_users_text(vae):
