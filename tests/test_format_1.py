@@ -1,5 +1,6 @@
 """A data set and runs as the first release stored them. Every later release must open them, whole."""
 
+import lzma
 import shutil
 from pathlib import Path
 
@@ -38,3 +39,17 @@ def test_a_run_scores_as_it_did(stored, model):
     )
     for part in ("train", "val", "test_seen", "test_novel"):
         assert {key: now[part][key] for key in then[part]} == pytest.approx(then[part], abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["mm-bert", "artnet"])
+def test_a_run_on_frames_scores_as_it_did(stored, model, monkeypatch):
+    """Both runs hold one made-up ResNet, whose weights repeat so that its 45 MB pack into a small file."""
+    monkeypatch.setenv("LEAVEOUT_CACHE", str(stored / "cache"))
+    run = stored / "frames" / model
+    packed = (run.parent / "resnet.safetensors.xz").read_bytes()
+    (run / "resnet.safetensors").write_bytes(lzma.decompress(packed))
+    then, now = models.Run(run).metrics, models.evaluate(run, device="cpu")
+    assert then["train"]["top1"] == 1
+    for part in ("train", "val", "test_seen", "test_novel"):
+        for key in ("top1", "verb_top1", "noun_top1", "rows"):
+            assert now[part][key] == then[part][key]
