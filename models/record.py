@@ -16,10 +16,11 @@ from typing import Any
 import datagen
 from datagen.errors import LeaveoutError
 from datagen.store.files import sha256_file, write_atomic, write_lock
+from datagen.store.manifest import check_format
 from datagen.terminal import note
 from models.checkpoint import CHECKPOINTS
 from models.device import world_size
-from models.tensorfile import FORMAT, check_format
+from models.tensorfile import FORMAT
 
 Record = dict[str, Any]
 
@@ -66,7 +67,7 @@ def read_record(folder: Path) -> Record:
         raise LeaveoutError(f"{folder} is not a run: it has no {RECORD}.\nGive a folder of `models train`.")
     try:
         record: Record = json.loads(file.read_bytes())
-        check_format(file, record["format"])
+        check_format(record["format"], file, FORMAT)
         _identity(record)
         texts = record["model"], record["dataset"]["path"], record["dataset"]["provenance"]
         inside = all(

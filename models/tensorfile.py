@@ -13,6 +13,7 @@ from torch import Tensor
 
 from datagen.errors import LeaveoutError
 from datagen.store.files import write_atomic
+from datagen.store.manifest import check_format
 
 FORMAT = 1
 
@@ -24,14 +25,6 @@ class DamagedError(LeaveoutError):
         super().__init__(
             f"{file} is {'damaged' if file.exists() else 'missing'}.\n"
             "Restore it from a copy, or run the same `models train` again to repair the run."
-        )
-
-
-def check_format(file: Path, version: int) -> None:
-    """Refuse a file that a later leaveout wrote."""
-    if version > FORMAT:
-        raise LeaveoutError(
-            f"{file} has format {version}, and this leaveout reads up to format {FORMAT}.\nUpgrade leaveout."
         )
 
 
@@ -50,7 +43,7 @@ def read_tensors(file: Path) -> tuple[dict[str, Tensor], Any]:
     try:
         with safe_open(file, "pt") as opened:
             header = json.loads(opened.metadata()["leaveout"])
-            check_format(file, header["format"])
+            check_format(header["format"], file, FORMAT)
             tensors = {name: opened.get_tensor(name).clone() for name in opened.keys()}  # noqa: SIM118
         if header["sha256"] == digest(tensors, header["state"]):
             return tensors, header["state"]

@@ -9,16 +9,17 @@ from datagen.store.dataset import Dataset
 
 
 def part_counts(labels: np.ndarray, codes: np.ndarray, n: int) -> np.ndarray:
-    """How many rows each part has of each of `n` codes: (parts, n)."""
+    """How many rows each part, and last the unused rows, have of each of `n` codes: (parts + 1, n)."""
     table = np.zeros((UNUSED + 1) * n, np.int64)
     for span in chunks(len(codes)):
         table += np.bincount(labels[span].astype(np.int64) * n + codes[span], minlength=len(table))
-    return table.reshape(-1, n)[:UNUSED]
+    return table.reshape(-1, n)
 
 
 def compositions_by_part(labels: np.ndarray, names: list[str], codes: np.ndarray) -> list[set[str]]:
     """The compositions that each part has rows of."""
-    return [{names[code] for code in np.flatnonzero(row)} for row in part_counts(labels, codes, len(names))]
+    counts = part_counts(labels, codes, len(names))[:UNUSED]
+    return [{names[code] for code in np.flatnonzero(row)} for row in counts]
 
 
 def find_leaks(dataset: Dataset, split: Split, names: list[str], codes: np.ndarray) -> list[str]:

@@ -116,11 +116,11 @@ class Manifest:
         return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
 
 
-def check_format(version: Any, path: Path) -> None:
+def check_format(version: Any, path: Path, newest: int = FORMAT) -> None:
     """Refuse a file from a later release."""
-    if int(version) > FORMAT:
+    if int(version) > newest:
         raise LeaveoutError(
-            f"{path} has format {version}, newer than this leaveout reads ({FORMAT}).\nUpgrade leaveout."
+            f"{path} has format {version}, newer than this leaveout reads ({newest}).\nUpgrade leaveout."
         )
 
 

@@ -11,6 +11,7 @@ import torch
 
 import datagen
 from datagen.errors import LeaveoutError, check_range
+from datagen.splits.leaks import part_counts
 from datagen.splits.recipe import PARTS
 from datagen.splits.split import TEST_NOVEL, TEST_SEEN, chunks
 from models.selection.cases import CASES, Scores, selection_metrics
@@ -66,9 +67,7 @@ def all_metrics(truth: Truth, split: datagen.Split, scores: Scores, seed: int) -
             )
         return values
 
-    rng, sizes = np.random.default_rng(seed), np.zeros((len(PARTS) + 1, len(truth.descriptions)), np.int64)
-    for span in chunks(len(split.labels)):
-        np.add.at(sizes, (split.labels[span], truth.codes[span]), 1)
+    rng, sizes = np.random.default_rng(seed), part_counts(split.labels, truth.codes, len(truth.descriptions))
 
     def sample(share: np.ndarray) -> np.ndarray:
         """Keep each row with its part's and description's share, so that memory does not grow with rows."""

@@ -15,6 +15,7 @@ from datagen import LeaveoutError, export_dataset
 from datagen.export import rows as export_rows
 from datagen.export import tars
 from tests.datagen.every_column import SIZE, EveryColumn
+from tests.datagen.made_up import contents
 
 MADE = EveryColumn().made()
 FORMATS = ("csv", "parquet", "webdataset")
@@ -42,10 +43,6 @@ def check(dataset, rows):
                 assert np.asarray(row[name], wanted.dtype).tolist() == wanted.tolist(), name
             else:
                 assert row[name] == wanted, name
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_image_files_with_a_csv(dataset, tmp_path):

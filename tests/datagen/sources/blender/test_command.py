@@ -15,6 +15,7 @@ from blender.shot import Shot, project
 from datagen.errors import LeaveoutError
 from datagen.sources.blender import Blender
 from datagen.sources.blender.process import BlenderProcess
+from tests.datagen.made_up import contents
 from tests.datagen.processes import alive, wait_for
 
 COMMAND = ["datagen", "blender", "--n-per-desc", "2", "--quality", "draft", "--resolution", "96x72"]
@@ -26,10 +27,6 @@ def unbroken(tmp_path_factory):
     return datagen.generate(
         Blender(2, "draft", resolution="96x72"), tmp_path_factory.mktemp("unbroken") / "out"
     )
-
-
-def files(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def blenders(pid=None):
@@ -119,7 +116,7 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes_to_the_same_bytes(
     wait_for(lambda: not list(temporary.glob("*blender*")))
 
     assert "Resuming" in cli(*COMMAND, "--out", out).stderr
-    assert files(out) == files(unbroken.path)
+    assert contents(out) == contents(unbroken.path)
 
 
 def test_blender_stops_in_the_middle_of_a_long_render_when_its_parent_is_killed(tmp_path):
