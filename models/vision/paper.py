@@ -35,7 +35,7 @@ class VAEConfig(Schedule):
     lr: float = 1e-3
     latents: int = 4
     channels: int = 32
-    kl_weight: float = 3.0  # against the squared error summed over a crop; see docs/encoders.md
+    kl_weight: float = 1.5  # against the squared error summed over a crop; see docs/encoders.md
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,7 +49,7 @@ class PaperEncoder(Encoder):
 
     # The means look more exact than the posterior holds them to be. Without a floor, a "cube" seen only in
     # green and blue can be surer of a red-or-not latent than "red" is, and win it in eq. 3.
-    std_floor = 0.2
+    std_floor = 0.5
 
     def __init__(self, run: Run, device: str | torch.device = "auto") -> None:
         config = run.settings(VAEConfig)

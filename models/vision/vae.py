@@ -10,7 +10,7 @@ class VAE(nn.Module):
     """Works on crops of (batch, CROP_SIDE, CROP_SIDE, 3) uint8.
 
     The first stride is 4 and the second kernel wide, so that most weights act at only four places and
-    cost little time.
+    cost little time. With ReLU in place of ELU, the latents hold either no shape or whole compositions.
     """
 
     def __init__(self, latents: int = 4, channels: int = 32) -> None:
@@ -20,18 +20,18 @@ class VAE(nn.Module):
         flat = grid[0] * grid[1] * grid[2]
         self.encoder = nn.Sequential(
             nn.Conv2d(3, channels, 4, stride=4),
-            nn.ReLU(),
+            nn.ELU(),
             nn.Conv2d(channels, 4 * channels, 6, stride=2),
-            nn.ReLU(),
+            nn.ELU(),
             nn.Flatten(),
             nn.Linear(flat, 2 * latents),
         )
         self.decoder = nn.Sequential(
             nn.Linear(latents, flat),
-            nn.ReLU(),
+            nn.ELU(),
             nn.Unflatten(1, grid),
             nn.ConvTranspose2d(4 * channels, channels, 6, stride=2),
-            nn.ReLU(),
+            nn.ELU(),
             nn.ConvTranspose2d(channels, 3, 4, stride=4),
         )
 
