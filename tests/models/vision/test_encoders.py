@@ -59,7 +59,7 @@ def test_ide_is_never_surer_of_a_latent_than_its_floor(vae, drawings, tmp_path):
     run = models.train("ide", drawings, tmp_path / "run", encoder=vae.path)
     model = Learned.load(run, torch.device("cpu"))
     spread = model.inputs.encoder.encode_rows(drawings, drawings.split().train).std(axis=0)
-    assert model.net.config.std_floor == 0.2
+    assert model.net.config.std_floor == 0.5
     assert (model.net.densities()[1].numpy() >= 0.199 * spread).all()
 
 
