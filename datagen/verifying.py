@@ -3,7 +3,7 @@
 import os
 
 from datagen.errors import LeaveoutError
-from datagen.splits.leaks import find_leaks
+from datagen.splits.leaks import compositions_by_part, find_leaks
 from datagen.splits.split import read_split
 from datagen.store.dataset import Dataset
 from datagen.store.shard import REPAIR, ShardReader, shard_problem
@@ -37,7 +37,8 @@ def verify(path: str | os.PathLike[str]) -> list[str]:
         except LeaveoutError as error:
             problems.append(str(error).replace("\n", " "))
             continue
-        faults = [f"leaks: {leak}" for leak in find_leaks(dataset, split, *compositions)]
+        present = compositions_by_part(split.labels, *compositions)
+        faults = [f"leaks: {leak}" for leak in find_leaks(dataset, split, present)]
         if not faults and not intact:
             faults = ["is damaged: its rows do not match its checksum"]
         problems += [f'the split "{name}" {fault}. Run the command that made it again.' for fault in faults]

@@ -84,7 +84,7 @@ def train_seeds(
     **options: Any,
 ) -> dict[str, Any]:
     """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
-    from datagen.store.files import write_atomic
+    from models.record import write_json
 
     family_of(model)
     check_range("--seeds", seeds, 1, 1000)
@@ -99,7 +99,7 @@ def train_seeds(
     if not is_first_process():
         return {}
     summary = sweeps.summarize({each: stored_metrics(folder) for each, folder in folders.items()})
-    write_atomic(out / sweeps.METRICS, (json.dumps(summary, indent=2) + "\n").encode())
+    write_json(out / sweeps.METRICS, summary)
     return summary
 
 

@@ -22,9 +22,8 @@ def compositions_by_part(labels: np.ndarray, names: list[str], codes: np.ndarray
     return [{names[code] for code in np.flatnonzero(row)} for row in counts]
 
 
-def find_leaks(dataset: Dataset, split: Split, names: list[str], codes: np.ndarray) -> list[str]:
-    """Every broken guarantee. `names` and `codes` are the data set's compositions."""
-    present = compositions_by_part(split.labels, names, codes)
+def find_leaks(dataset: Dataset, split: Split, present: list[set[str]]) -> list[str]:
+    """Every broken guarantee. `present` is the split's `compositions_by_part`."""
     held = set(split.held_out)
     leaks = [
         f"{PARTS[label]} has rows of the held-out {quoted(sorted(held & present[label]))}"

@@ -58,16 +58,16 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
             labels = deal_rows(codes, held, recipe, rng)
 
     split = Split(recipe, labels, tuple(held_out), dataset.fingerprint)
-    trained, *_, tested = compositions_by_part(labels, names, codes)
-    check_words_remain(held_out, trained)
+    present = compositions_by_part(labels, names, codes)
+    check_words_remain(held_out, present[TRAIN])
     if not split.sizes["train"]:
         raise LeaveoutError(f'the split "{recipe.name}" would have no training row.\nLeave out less.')
-    if untested := sorted(set(held_out) - tested):
+    if untested := sorted(set(held_out) - present[TEST_NOVEL]):
         notes.append(f"Held out but never tested, as their groups are in other parts: {quoted(untested)}.")
     shares = {} if recipe.method == "list" else {"val": recipe.val, "test_seen": recipe.test}
     if empty := [part for part, share in shares.items() if share and not split.sizes[part]]:
         notes.append(f"Too few rows or groups to give {' and '.join(empty)} any.")
-    if leaks := find_leaks(dataset, split, names, codes):
+    if leaks := find_leaks(dataset, split, present):
         raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\nChange how it is made.')
     return replace(split, notes=tuple(notes))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from datagen.errors import LeaveoutError
 from datagen.store.files import write_atomic
 from datagen.terminal import note
 from models.device import on_first
+from models.record import RECORD, write_json
 from models.run import Run
 from models.seeds import run_folders
 from models.vision import joint, paper
@@ -76,4 +76,4 @@ def _adopt(run: Run, dataset: datagen.Dataset, split: datagen.Split, folder: Pat
         write_atomic(folder / name, (run.path / name).read_bytes())
     place = os.path.relpath(run.path.resolve() / origin["path"], folder.resolve())
     record = run.record | {"dataset": origin | {"path": place}}
-    write_atomic(folder / "run.json", (json.dumps(record, indent=2) + "\n").encode())
+    write_json(folder / RECORD, record)
