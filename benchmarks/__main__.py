@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.result import Result
-from datagen.terminal import note, run_command
+from leaveout.datagen.terminal import note, run_command
 
 TOPICS = ("startup", "loading", "ide", "render", "video", "artnet", "scale")
 

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
-import datagen
 from benchmarks.result import Result
-from models.device import pick_device
-from models.masked.config import MaskedConfig
-from models.masked.corpus import Corpus
-from models.masked.fitting import Lessons
-from models.masked.memory import retrieve
-from models.masked.network import Network
-from models.masked.regions import Features
-from models.masked.resnet import ResNet
-from models.training import Learner, Step, fetch_ahead
+from leaveout import datagen
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.fitting import Lessons
+from leaveout.models.masked.memory import retrieve
+from leaveout.models.masked.network import Network
+from leaveout.models.masked.regions import Features
+from leaveout.models.masked.resnet import ResNet
+from leaveout.models.training.devices import pick_device
+from leaveout.models.training.loop import Learner, Step, fetch_ahead
 
 ACTIONS = 640  # of the synthetic kitchen
 WARM_UP, TIMED = 2, 10

@@ -12,13 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
-import datagen
-import models
 from benchmarks.result import Result
 from benchmarks.timing import command_cost
-from models.selection.cases import CASES
-from models.selection.ide import compose
-from models.selection.learned import Learned
+from leaveout import datagen, models
+from leaveout.models.selection.cases import CASES
+from leaveout.models.selection.ide import compose
+from leaveout.models.selection.learned import Learned
 
 TOLERANCE = 0.002  # nats for each word and feature: how near to ours the loop's training loss must come
 LOOPS = [(batch, lr) for batch in (64, 256, 1024) for lr in (0.003, 0.01, 0.03)]

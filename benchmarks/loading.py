@@ -14,9 +14,9 @@ import torch
 import webdataset
 from torch.utils.data import DataLoader
 
-import datagen
 from benchmarks.result import Result
 from benchmarks.timing import median_seconds
+from leaveout import datagen
 
 
 class Pictures:

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.ndimage import binary_dilation, uniform_filter
 
 from benchmarks.result import Result
-from blender.quality import QUALITIES, Layer, Quality
-from blender.shot import Shot
-from datagen.sources.blender import Blender
-from datagen.sources.blender.process import BlenderProcess
-from datagen.sources.blender.world import Description
+from leaveout.blender.quality import QUALITIES, Layer, Quality
+from leaveout.blender.shot import Shot
+from leaveout.datagen.sources.blender import Blender
+from leaveout.datagen.sources.blender.process import BlenderProcess
+from leaveout.datagen.sources.blender.world import Description
 
 # Each peer's recipe, and how many times as fast `standard` is to be. Peers get our kept scene and our
 # Cycles settings, which are faster than Blender's defaults: only the sampling differs.

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-import datagen
 from benchmarks.result import Result
 from benchmarks.timing import command_cost
+from leaveout import datagen
 
 FLAT = 1.5  # the growth of peak memory that counts as flat, for ten times the rows
 _READ = "import datagen, sys; all(datagen.Dataset(sys.argv[1]).batches(batch_size=64, seed=0))"

@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks.result import Result
 from benchmarks.timing import command_cost
-from datagen.sources.epic.annotations import Action
-from datagen.sources.epic.cells import Box
-from datagen.sources.epic.clocks import Clock
-from datagen.sources.epic.extract import Job, extract
-from datagen.sources.epic.layout import Media
-from datagen.sources.epic.regions import cut_regions
-from datagen.sources.epic.words import find_words
+from leaveout.datagen.sources.epic.annotations import Action
+from leaveout.datagen.sources.epic.cells import Box
+from leaveout.datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.extract import Job, extract
+from leaveout.datagen.sources.epic.layout import Media
+from leaveout.datagen.sources.epic.words import find_words
+from leaveout.datagen.video.regions import cut_regions
 
 FPS = Fraction(60000, 1001)
 FILM_SECONDS = 4

@@ -1,4 +1,4 @@
-"""The scene and its rendering by Cycles. `python -m blender` is the child process that `datagen` talks to.
+"""The scene and its rendering by Cycles. `python -m leaveout.blender` is the child process of `datagen`.
 
 Only `shot`, `quality` and `layers` can be imported without bpy.
 """

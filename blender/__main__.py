@@ -39,7 +39,7 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
     """Answer each request in turn."""
     setup = next(requests)
     try:
-        from blender import shapes
+        from leaveout.blender import shapes
     except ImportError as error:
         message = (
             f"Blender's bpy could not be loaded ({error}).\nOn Debian or Ubuntu it needs: "
@@ -47,11 +47,11 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
         )
         yield {"error": message}, b""
         return
-    from blender.importing import BadMesh
-    from blender.quality import Layer
-    from blender.render import GPU_BACKENDS, Renderer
-    from blender.shot import Shot
-    from blender.stage import Stage
+    from leaveout.blender.importing import BadMesh
+    from leaveout.blender.quality import Layer
+    from leaveout.blender.render import GPU_BACKENDS, Renderer
+    from leaveout.blender.shot import Shot
+    from leaveout.blender.stage import Stage
 
     stage = Stage(setup["files"])
     renderer = Renderer(stage, setup["width"], setup["height"], scratch)

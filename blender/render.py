@@ -5,10 +5,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from blender.layers import feather, read_exr, resample, to_srgb
-from blender.quality import Layer, Quality
-from blender.shot import SENSOR_HEIGHT_MM, Shot, project
-from blender.stage import Stage
+from leaveout.blender.layers import feather, read_exr, resample, to_srgb
+from leaveout.blender.quality import Layer, Quality
+from leaveout.blender.shot import SENSOR_HEIGHT_MM, Shot, project
+from leaveout.blender.stage import Stage
 
 GPU_BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 OVERSCAN = 5  # pixels rendered beyond the frame and dropped, because the denoiser stains an image's edge

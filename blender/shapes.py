@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from blender.importing import BadMesh, import_file
+from leaveout.blender.importing import BadMesh, import_file
 
 Mesh = Any  # a bpy.types.Mesh
 

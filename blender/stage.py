@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from blender import shapes
-from blender.layers import to_linear
-from blender.shot import LENS_MM, Point, Shot
+from leaveout.blender import shapes
+from leaveout.blender.layers import to_linear
+from leaveout.blender.shot import LENS_MM, Point, Shot
 
 # Together these give a face that looks up about the colour that was asked for.
 SKY = 0.3

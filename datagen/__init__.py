@@ -1,60 +1,38 @@
-"""Generate data sets with leave-out splits, and read them.
+"""Generate data sets with leave-out splits, and read them. The names below are the public interface."""
 
-The names in `__all__` are the public interface. Each is imported when first used, so the command starts fast.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from leaveout._imports import alias_package, export_lazily
 
 if TYPE_CHECKING:
-    from datagen.errors import LeaveoutError
-    from datagen.export import export_dataset
-    from datagen.generating import generate
-    from datagen.preview import write_preview
-    from datagen.source import Count, Loss, Plan, Provenance, Source, Unit
-    from datagen.sources.babyai import BabyAI
-    from datagen.sources.blender import Blender
-    from datagen.sources.epic import Epic
-    from datagen.sources.epic.download import download_epic
-    from datagen.sources.images import Images
-    from datagen.sources.table import Table
-    from datagen.sources.thor import Thor
-    from datagen.sources.toy import Toy
-    from datagen.splits.auditing import audit
-    from datagen.splits.lists import read_split_list, write_split_list
-    from datagen.splits.making import make_split
-    from datagen.splits.recipe import Recipe
-    from datagen.splits.split import Split
-    from datagen.store.dataset import Dataset
-    from datagen.verifying import verify
+    from leaveout.datagen.errors import LeaveoutError as LeaveoutError
+    from leaveout.datagen.export import export_dataset as export_dataset
+    from leaveout.datagen.generating import generate as generate
+    from leaveout.datagen.preview import write_preview as write_preview
+    from leaveout.datagen.source import Count as Count
+    from leaveout.datagen.source import Loss as Loss
+    from leaveout.datagen.source import Plan as Plan
+    from leaveout.datagen.source import Provenance as Provenance
+    from leaveout.datagen.source import Source as Source
+    from leaveout.datagen.source import Unit as Unit
+    from leaveout.datagen.sources.babyai import BabyAI as BabyAI
+    from leaveout.datagen.sources.blender import Blender as Blender
+    from leaveout.datagen.sources.epic import Epic as Epic
+    from leaveout.datagen.sources.epic.download import download_epic as download_epic
+    from leaveout.datagen.sources.images import Images as Images
+    from leaveout.datagen.sources.table import Table as Table
+    from leaveout.datagen.sources.thor import Thor as Thor
+    from leaveout.datagen.sources.toy import Toy as Toy
+    from leaveout.datagen.splits.auditing import audit as audit
+    from leaveout.datagen.splits.lists import read_split_list as read_split_list
+    from leaveout.datagen.splits.lists import write_split_list as write_split_list
+    from leaveout.datagen.splits.making import make_split as make_split
+    from leaveout.datagen.store.dataset import Dataset as Dataset
+    from leaveout.datagen.store.recipe import Recipe as Recipe
+    from leaveout.datagen.store.split import Split as Split
+    from leaveout.datagen.verifying import verify as verify
 
-_HOMES = {
-    "errors": "LeaveoutError",
-    "export": "export_dataset",
-    "generating": "generate",
-    "preview": "write_preview",
-    "source": "Count Loss Plan Provenance Source Unit",
-    "sources.babyai": "BabyAI",
-    "sources.blender": "Blender",
-    "sources.epic": "Epic",
-    "sources.epic.download": "download_epic",
-    "sources.images": "Images",
-    "sources.table": "Table",
-    "sources.thor": "Thor",
-    "sources.toy": "Toy",
-    "splits.auditing": "audit",
-    "splits.lists": "read_split_list write_split_list",
-    "splits.making": "make_split",
-    "splits.recipe": "Recipe",
-    "splits.split": "Split",
-    "store.dataset": "Dataset",
-    "verifying": "verify",
-}
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-__all__ = sorted(_HOME_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'datagen' has no attribute {name!r}")
-    return getattr(import_module(f"datagen.{_HOME_OF[name]}"), name)
+if __name__ == "datagen":  # imported by its top-level name
+    alias_package(__name__)
+else:
+    export_lazily(__name__)

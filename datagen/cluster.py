@@ -14,10 +14,10 @@ from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
-from datagen.errors import LeaveoutError, require
-from datagen.source import Unit
-from datagen.store.writer import WrittenUnit
-from datagen.workers import Job, unpack
+from leaveout.datagen.errors import LeaveoutError, require
+from leaveout.datagen.source import Unit
+from leaveout.datagen.store.writer import WrittenUnit
+from leaveout.datagen.workers import Job, unpack
 
 RETRIES = 3  # of a unit whose worker or node died
 _IN_FLIGHT = 4096

@@ -12,19 +12,19 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from datagen.errors import LeaveoutError, check_range
-from datagen.source import Plan, Source, Unit
-from datagen.splits.making import compute_split, store_split
-from datagen.splits.phrases import match_phrases
-from datagen.splits.recipe import Recipe
-from datagen.splits.split import read_recipe
-from datagen.store.dataset import Dataset
-from datagen.store.folder import Build, check_is_ours, writing
-from datagen.store.manifest import Manifest
-from datagen.store.shard import ShardReader
-from datagen.store.writer import WrittenUnit, same_columns
-from datagen.terminal import note, progress
-from datagen.workers import Job, make_here, make_in_processes
+from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.source import Plan, Source, Unit
+from leaveout.datagen.splits.making import compute_split, store_split
+from leaveout.datagen.splits.phrases import match_phrases
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.folder import Build, check_is_ours, writing
+from leaveout.datagen.store.manifest import Manifest
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.store.shard import ShardReader
+from leaveout.datagen.store.split import read_recipe
+from leaveout.datagen.store.writer import WrittenUnit, same_columns
+from leaveout.datagen.terminal import note, progress
+from leaveout.datagen.workers import Job, make_here, make_in_processes
 
 
 def generate(
@@ -88,7 +88,7 @@ def _make_units(
         units = list(missing.values())
         _check_disk(build.folder, plan, units)
         if ray:
-            from datagen.cluster import make_on_ray
+            from leaveout.datagen.cluster import make_on_ray
 
             making = make_on_ray(job, units, ray)
         elif min(workers, len(units)) > 1:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from datagen.errors import LeaveoutError
+from leaveout.datagen.errors import LeaveoutError
 
 MAX_PIXELS = 120_000_000
 SUFFIXES = (

@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from datagen.errors import LeaveoutError, require
+from leaveout.datagen.errors import LeaveoutError, require
 
 _Line = tuple[int, list[str]]  # a row's line number, and its cells
 

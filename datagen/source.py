@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.store.recipe import Recipe
 
 if TYPE_CHECKING:
     import numpy as np

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from datagen.errors import LeaveoutError
+from leaveout.datagen.errors import LeaveoutError
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space and run the command again; finished work is kept.",

@@ -2,12 +2,12 @@
 
 import os
 
-from datagen.errors import LeaveoutError
-from datagen.splits.leaks import compositions_by_part, find_leaks
-from datagen.splits.split import read_split
-from datagen.store.dataset import Dataset
-from datagen.store.shard import REPAIR, ShardReader, shard_problem
-from datagen.terminal import progress
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.splits.leaks import compositions_by_part, find_leaks
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.shard import REPAIR, ShardReader, shard_problem
+from leaveout.datagen.store.split import read_split
+from leaveout.datagen.terminal import progress
 
 
 def verify(path: str | os.PathLike[str]) -> list[str]:

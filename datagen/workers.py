@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.source import Source, Unit
-from datagen.store.writer import WrittenUnit, write_unit
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.source import Source, Unit
+from leaveout.datagen.store.writer import WrittenUnit, write_unit
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,21 @@
-"""Models of composition: train them, evaluate them, or score one's own."""
+"""Train models of composition, evaluate them, or score your own. The names below are public."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from leaveout._imports import alias_package, export_lazily
 
 if TYPE_CHECKING:
-    from models.api import evaluate, select, train, train_seeds
-    from models.masked import predict, validity
-    from models.report.page import write_report
-    from models.run import Run
-    from models.selection.metrics import score
+    from leaveout.models.api import evaluate as evaluate
+    from leaveout.models.api import select as select
+    from leaveout.models.api import train as train
+    from leaveout.models.api import train_seeds as train_seeds
+    from leaveout.models.masked import predict as predict
+    from leaveout.models.masked import validity as validity
+    from leaveout.models.report.page import write_report as write_report
+    from leaveout.models.runs.run import Run as Run
+    from leaveout.models.selection.metrics import score as score
 
-__all__ = [
-    "Run",
-    "evaluate",
-    "predict",
-    "score",
-    "select",
-    "train",
-    "train_seeds",
-    "validity",
-    "write_report",
-]
-
-_HOMES = {
-    "Run": "models.run",
-    "predict": "models.masked",
-    "score": "models.selection.metrics",
-    "validity": "models.masked",
-    "write_report": "models.report.page",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that `models --help` does not wait for torch."""
-    if name not in __all__:
-        raise AttributeError(f"module 'models' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES.get(name, "models.api")), name)
+if __name__ == "models":  # imported by its top-level name
+    alias_package(__name__)
+else:
+    export_lazily(__name__)

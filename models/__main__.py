@@ -1,6 +1,6 @@
 """`python -m models` and `torchrun -m models`."""
 
-from models.cli import main
+from leaveout.models.cli import main
 
 if __name__ == "__main__":
     main()

@@ -11,19 +11,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-import datagen
-from datagen.errors import LeaveoutError, check_range
-from datagen.terminal import note
-from models import seeds as sweeps
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, check_range, note
+from leaveout.models.runs import seeds as sweeps
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from models.run import Run
+    from leaveout.models.runs.run import Run
 
 FAMILIES = {
     **dict.fromkeys(["ide", "ide-joint", "toy-clip", "zero-shot"], "selection"),
-    "vae": "vision",
+    "vae": "encoders",
     **dict.fromkeys(["count", "bert", "mm-bert", "artnet"], "masked"),
 }
 
@@ -84,7 +83,7 @@ def train_seeds(
     **options: Any,
 ) -> dict[str, Any]:
     """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
-    from models.record import write_json
+    from leaveout.models.runs.record import write_json
 
     family_of(model)
     check_range("--seeds", seeds, 1, 1000)
@@ -110,8 +109,8 @@ def evaluate(
 
     `dataset` says where the data set is, if it has moved.
     """
-    from models.run import Run
-    from models.tensorfile import FORMAT
+    from leaveout.models.runs.run import Run
+    from leaveout.models.runs.tensorfile import FORMAT
 
     path = run.path if isinstance(run, Run) else Path(run)
     folders, metrics = sweeps.run_folders(path), {}
@@ -125,7 +124,7 @@ def evaluate(
 
 def save_figures(run: Path, folder: Path, dataset: Path | None = None) -> list[Path]:
     """Write the pictures of a run, or of the first of several seeds, as PNG files."""
-    from models.run import Run
+    from leaveout.models.runs.run import Run
 
     first = Run(sweeps.run_folders(run)[0])
     files = []
@@ -143,7 +142,7 @@ def select(
 
     Candidates are image files or RGB arrays for a run on images, and vectors otherwise.
     """
-    from models.run import Run
+    from leaveout.models.runs.run import Run
 
     if not isinstance(run, Run):
         run = Run(sweeps.run_folders(Path(run))[0])
@@ -159,7 +158,7 @@ def family_of(model: str) -> ModuleType:
     """The package that trains and evaluates `model`."""
     if model not in FAMILIES:
         raise LeaveoutError(f'there is no model "{model}".\nUse one of: {", ".join(FAMILIES)}.')
-    return importlib.import_module(f"models.{FAMILIES[model]}")
+    return importlib.import_module(f"leaveout.models.{FAMILIES[model]}")
 
 
 def default_folder(model: str, dataset: datagen.Dataset | Path) -> Path:

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from datagen.terminal import note, run_command
-from models import api
-from models.masked.cli import predict, validity
-from models.options import Device, Json
-from models.report.cli import report
-from models.summary import format_metrics
+from leaveout.datagen.support import note, run_command
+from leaveout.models import api
+from leaveout.models.masked.cli import predict, validity
+from leaveout.models.options import Device, Json
+from leaveout.models.report.cli import report
+from leaveout.models.summary import format_metrics
 
 app = typer.Typer(
     help="Train and evaluate models of composition on data sets that datagen made.",

@@ -12,16 +12,16 @@ import numpy as np
 import torch
 from sklearn.decomposition import PCA
 
-import datagen
-from models.selection.cases import selection_metrics
-from models.selection.examples import Examples, measure
-from models.selection.joint import IdeJoint, JointConfig
-from models.selection.truth import Truth
-from models.selection.words import Vocabulary
-from models.vision import load_encoder
-from models.vision.cache import cutouts
-from models.vision.joint import JointEncoder, stack_cues
-from models.vision.readers import fit_readers
+from leaveout import datagen
+from leaveout.models.encoders import load_encoder
+from leaveout.models.encoders.cache import cutouts
+from leaveout.models.encoders.joint import JointEncoder, stack_cues
+from leaveout.models.encoders.readers import fit_readers
+from leaveout.models.selection.cases import selection_metrics
+from leaveout.models.selection.examples import Examples, measure
+from leaveout.models.selection.joint import IdeJoint, JointConfig
+from leaveout.models.selection.truth import Truth
+from leaveout.models.selection.words import Vocabulary
 
 FOLDS = 6
 PLAIN = JointConfig()

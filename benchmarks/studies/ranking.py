@@ -10,12 +10,12 @@ import sys
 import numpy as np
 import torch
 
-import datagen
-from models.selection.cases import selection_metrics
-from models.selection.examples import Examples, measure
-from models.selection.joint import IdeJoint, JointConfig
-from models.selection.truth import Truth
-from models.selection.words import Vocabulary
+from leaveout import datagen
+from leaveout.models.selection.cases import selection_metrics
+from leaveout.models.selection.examples import Examples, measure
+from leaveout.models.selection.joint import IdeJoint, JointConfig
+from leaveout.models.selection.truth import Truth
+from leaveout.models.selection.words import Vocabulary
 
 MOST_FOLDS = 12
 CONFIGS = (JointConfig(ranking="distance"), JointConfig(ranking="ratio"))

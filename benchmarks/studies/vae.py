@@ -16,9 +16,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-import datagen
-import models
-from models.vision.paper import PaperEncoder
+from leaveout import datagen, models
+from leaveout.models.encoders.paper import PaperEncoder
 
 KL_WEIGHTS = (1, 1.5, 2, 3)
 FLOORS = (0.0, 0.2, 0.5)

@@ -2,9 +2,9 @@
 
 import typer
 
-from datagen.cli import blender, datasets, epic, own, simulators, toy, viewing
-from datagen.cli.generating import source_command
-from datagen.terminal import run_command
+from leaveout.datagen.cli import blender, datasets, epic, own, simulators, toy, viewing
+from leaveout.datagen.cli.generating import source_command
+from leaveout.datagen.terminal import run_command
 
 app = typer.Typer(
     help="Generate data sets with leave-out splits, and inspect them.",

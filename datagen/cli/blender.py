@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from datagen.source import Source
+from leaveout.datagen.source import Source
 
 
 def blender(
@@ -42,7 +42,7 @@ def blender(
     ] = None,
 ) -> Source:
     """Render single objects with Blender's Cycles, with masks, boxes and true factors."""
-    from datagen.sources.blender import Blender
+    from leaveout.datagen.sources.blender import Blender
 
     return Blender(
         n_per_desc=n_per_desc,

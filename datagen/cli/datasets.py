@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-import datagen
-from datagen.errors import LeaveoutError, check_range
-from datagen.splits.recipe import CHOOSING_METHODS, Recipe
-from datagen.terminal import note
+from leaveout import datagen
+from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.store.recipe import CHOOSING_METHODS, Recipe
+from leaveout.datagen.terminal import note
 
 Folder = Annotated[Path, typer.Argument(metavar="DATASET", help="A data set's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -45,7 +45,7 @@ def split(
     ] = False,
 ) -> None:
     """Add a split to a data set, or write one out as a list. No row is made again."""
-    from datagen.cli.summary import split_lines
+    from leaveout.datagen.cli.summary import split_lines
 
     dataset = datagen.Dataset(folder)
     check_range("--folds", folds, 1, 100)
@@ -79,7 +79,7 @@ def split(
 
 def info(folder: Folder, as_json: AsJson = False) -> None:
     """Describe a data set, and audit each of its splits."""
-    from datagen.cli.summary import dataset_lines, split_lines
+    from leaveout.datagen.cli.summary import dataset_lines, split_lines
 
     dataset = datagen.Dataset(folder)
     manifest = dataset.manifest

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-import datagen
-from datagen.errors import LeaveoutError
-from datagen.source import Source
+from leaveout import datagen
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.source import Source
 
 _Participants = Annotated[
     str, typer.Option(metavar="P01,..", help="Only these participants.  [default: all]", show_default=False)
@@ -109,7 +109,7 @@ def download_epic(
     ] = False,
 ) -> None:
     """Download EPIC-KITCHENS' videos or frames, with checksums. Run it again to resume."""
-    from datagen.sources.epic import download
+    from leaveout.datagen.sources.epic import download
 
     def confirm() -> bool:
         if yes or dry_run:

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-import datagen
-from datagen.source import Source
-from datagen.terminal import note
+from leaveout import datagen
+from leaveout.datagen.source import Source
+from leaveout.datagen.terminal import note
 
 INCOMPLETE = 3  # the exit status when damaged inputs cost rows
 
@@ -33,7 +33,7 @@ def _generate(
         bool, typer.Option("--overwrite", help="Replace a data set of other settings.")
     ] = False,
 ) -> None:
-    from datagen.cli.summary import dataset_lines, split_lines
+    from leaveout.datagen.cli.summary import dataset_lines, split_lines
 
     dataset = datagen.generate(
         source, out, seed=seed, leave_out=leave_out or (), workers=workers, ray=ray, overwrite=overwrite

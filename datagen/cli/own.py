@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from datagen.source import Source
+from leaveout.datagen.source import Source
 
 
 def images(
@@ -36,7 +36,7 @@ def images(
     ] = "pad",
 ) -> Source:
     """Your own images, with descriptions from their folders or from a table."""
-    from datagen.sources.images import Images
+    from leaveout.datagen.sources.images import Images
 
     return Images(folder, labels, group, words, size, fit)
 
@@ -57,6 +57,6 @@ def table(
     ] = None,
 ) -> Source:
     """Your own table: some columns give the words, and numeric ones the vector."""
-    from datagen.sources.table import Table
+    from leaveout.datagen.sources.table import Table
 
     return Table(file, words, features, group, decimal)

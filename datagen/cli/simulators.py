@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from datagen.source import Source
+from leaveout.datagen.source import Source
 
 RowCount = Annotated[int, Option("--n", help="Rows, spread evenly over the descriptions.")]
 
@@ -21,7 +21,7 @@ def babyai(
     ] = False,
 ) -> Source:
     """Objects of BabyAI levels, as minigrid's (type, colour, state)."""
-    from datagen.sources.babyai import BabyAI
+    from leaveout.datagen.sources.babyai import BabyAI
 
     return BabyAI(n, tuple(level or ()), native_only)
 
@@ -50,6 +50,6 @@ def thor(
     ] = 100.0,
 ) -> Source:
     """Objects of AI2-THOR, as (mass, temperature, toggled, broken, dirty, shape)."""
-    from datagen.sources.thor import Thor
+    from leaveout.datagen.sources.thor import Thor
 
     return Thor(n, recorded, live, native_only, executable, tuple(scene or ()), timeout)

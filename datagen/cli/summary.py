@@ -1,8 +1,8 @@
 """Data sets, splits and audits as lines for the terminal."""
 
-from datagen.splits.phrases import quoted
-from datagen.splits.split import Split
-from datagen.store.dataset import Dataset
+from leaveout.datagen.splits.phrases import quoted
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.split import Split
 
 
 def dataset_lines(dataset: Dataset) -> list[str]:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-import datagen
-from datagen.source import Source
+from leaveout import datagen
+from leaveout.datagen.source import Source
 
 
 def toy(

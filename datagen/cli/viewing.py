@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import datagen
+from leaveout import datagen
 
 Folder = Annotated[Path, Argument(metavar="DATASET", help="A data set's folder.")]
 SplitName = Annotated[

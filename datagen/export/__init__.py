@@ -1,5 +1,5 @@
 """A data set in the formats that other tools read."""
 
-from datagen.export.exporting import export_dataset
+from leaveout.datagen.export.exporting import export_dataset
 
 __all__ = ["export_dataset"]

@@ -9,14 +9,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from datagen.errors import LeaveoutError
-from datagen.export.files import write_files
-from datagen.export.rows import RowStream
-from datagen.export.tars import write_tars
-from datagen.splits.split import Split
-from datagen.store.dataset import Dataset
-from datagen.store.files import write_lock
-from datagen.terminal import progress
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.export.files import write_files
+from leaveout.datagen.export.rows import RowStream
+from leaveout.datagen.export.tars import write_tars
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.files import write_lock
+from leaveout.datagen.store.split import Split
+from leaveout.datagen.terminal import progress
 
 FORMATS = ("csv", "parquet", "webdataset")
 ABOUT = "_leaveout.json"  # readers of a Parquet folder skip names that start with an underscore
@@ -53,7 +53,7 @@ def export_dataset(
             staged.mkdir()
             (staged / ABOUT).write_text(json.dumps(about, indent=1, ensure_ascii=False), encoding="utf-8")
         if format == "parquet":
-            from datagen.export.parquet import write_parquet
+            from leaveout.datagen.export.parquet import write_parquet
 
             write_parquet(stream, staged if single else staged / "rows.parquet", about)
         else:
@@ -82,7 +82,7 @@ def _check_target(target: Path, single: bool, overwrite: bool) -> None:
     if not target.exists() or (not single and target.is_dir() and not any(target.iterdir())):
         return
     if single:
-        from datagen.export.parquet import is_export
+        from leaveout.datagen.export.parquet import is_export
 
         ours = is_export(target)
     else:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from datagen.export.rows import RowStream, ending
-from datagen.sheets import column_key, write_csv
+from leaveout.datagen.export.rows import RowStream, ending
+from leaveout.datagen.sheets import column_key, write_csv
 
 TABLE = "metadata.csv"
 _FOLDER_ROWS = 10_000

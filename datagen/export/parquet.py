@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datagen.errors import require
-from datagen.export.rows import RowStream
-from datagen.store.manifest import Column
+from leaveout.datagen.errors import require
+from leaveout.datagen.export.rows import RowStream
+from leaveout.datagen.store.manifest import Column
 
 pa = require("pyarrow", "tables")
 pq = require("pyarrow.parquet", "tables")

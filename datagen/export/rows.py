@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from datagen.errors import LeaveoutError
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import Split
-from datagen.store.dataset import Dataset
-from datagen.store.manifest import Column
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.manifest import Column
+from leaveout.datagen.store.recipe import PARTS
+from leaveout.datagen.store.split import Split
 
 ALL_PARTS = (*PARTS, "unused")
 _ADDED = {"row": Column("array", "int64"), "part": Column("text"), "provenance": Column("text")}

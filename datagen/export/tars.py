@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from datagen.export.rows import ALL_PARTS, RowStream, ending
+from leaveout.datagen.export.rows import ALL_PARTS, RowStream, ending
 
 _TAR_BYTES = 256 * 2**20
 _TAR_ROWS = 20_000

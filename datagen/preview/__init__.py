@@ -1,5 +1,5 @@
 """A picture of a data set and its split."""
 
-from datagen.preview.page import preview_figure, write_preview
+from leaveout.datagen.preview.page import preview_figure, write_preview
 
 __all__ = ["preview_figure", "write_preview"]

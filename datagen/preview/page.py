@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 from matplotlib.transforms import Affine2D
 
-from datagen.errors import LeaveoutError, check_range
-from datagen.preview.photos import draw_frames, draw_images
-from datagen.preview.plots import draw_text, draw_vectors
-from datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip, set_height
-from datagen.splits.split import Split
-from datagen.store.dataset import Dataset
-from datagen.store.files import replacing
+from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.preview.photos import draw_frames, draw_images
+from leaveout.datagen.preview.plots import draw_text, draw_vectors
+from leaveout.datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip, set_height
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.files import replacing
+from leaveout.datagen.store.split import Split
 
 _FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
 _HEADING = 1.0  # inches

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from datagen.pictures import load_image
-from datagen.preview.sample import FAINT, NOVEL, WIDTH, Sampler, clip, place_axes
+from leaveout.datagen.pictures import load_image
+from leaveout.datagen.preview.sample import FAINT, NOVEL, WIDTH, Sampler, clip, place_axes
 
 _MARGIN = 0.2  # inches, as all lengths here
 _GAP = 0.08

@@ -7,7 +7,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from datagen.preview.sample import FAINT, INK, NOVEL, SEEN, Sampler, clip, place_axes
+from leaveout.datagen.preview.sample import FAINT, INK, NOVEL, SEEN, Sampler, clip, place_axes
 
 _POINTS = 3000
 _DIMENSIONS_SHOWN = 10

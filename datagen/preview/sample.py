@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import Split
-from datagen.store.dataset import Dataset
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.recipe import PARTS
+from leaveout.datagen.store.split import Split
 
 WIDTH = 13.0  # of the picture, in inches
 INK, FAINT, SEEN, NOVEL = "#1f2328", "#656d76", "#0072b2", "#d55e00"

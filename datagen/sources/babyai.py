@@ -10,10 +10,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from datagen.errors import LeaveoutError, check_range, require
-from datagen.source import Plan, Provenance, Rows, Unit
-from datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.errors import LeaveoutError, check_range, require
+from leaveout.datagen.source import Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
+from leaveout.datagen.store.recipe import Recipe
 
 LEVELS = ("BabyAI-BossLevel-v0", "BabyAI-GoToOpen-v0")  # between them, every object of every level
 LEAVE_OUT = (

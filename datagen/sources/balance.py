@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from datagen.source import Unit
+from leaveout.datagen.source import Unit
 
 MAX_ROWS = 100_000_000
 _UNIT_ROWS = 100_000

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from datagen.sheets import Sheet
-from datagen.splits.phrases import ARTICLES
+from leaveout.datagen.sheets import Sheet
+from leaveout.datagen.splits.phrases import ARTICLES
 
 _LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-"), 0x200B: None}
 _MISSING = frozenset(

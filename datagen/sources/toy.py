@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from datagen.errors import check_range
-from datagen.source import Plan, Provenance, Rows, Unit
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.errors import check_range
+from leaveout.datagen.source import Plan, Provenance, Rows, Unit
+from leaveout.datagen.store.recipe import Recipe
 
 ATTRIBUTES: dict[str, dict[str, tuple[float, ...]]] = {
     "color": {"red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)},

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
-from datagen.splits.leaks import part_counts
-from datagen.splits.phrases import quoted
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import TEST_NOVEL, TRAIN, Split
-from datagen.store.dataset import Dataset
+from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from leaveout.datagen.splits.leaks import part_counts
+from leaveout.datagen.splits.phrases import quoted
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.recipe import PARTS
+from leaveout.datagen.store.split import TEST_NOVEL, TRAIN, Split
 
 _CONTENT = ("vector", "image", "frame", "text")  # the first of these that exists is what a model sees
 

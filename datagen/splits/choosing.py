@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from leaveout.datagen.store.recipe import Recipe
 
 _ATOM_DIVERGENCE_ALLOWED = 0.02  # as in Keysers et al.
 _Cost = Callable[[np.ndarray], float]

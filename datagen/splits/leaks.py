@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from datagen.splits.phrases import quoted, words_of
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import TEST_NOVEL, TRAIN, UNUSED, Split, chunks
-from datagen.store.dataset import Dataset
+from leaveout.datagen.splits.phrases import quoted, words_of
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.recipe import PARTS
+from leaveout.datagen.store.split import TEST_NOVEL, TRAIN, UNUSED, Split, chunks
 
 
 def part_counts(labels: np.ndarray, codes: np.ndarray, n: int) -> np.ndarray:

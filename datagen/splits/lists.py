@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.splits.recipe import PARTS, Recipe
-from datagen.splits.split import UNUSED, Split
-from datagen.store.dataset import Dataset
-from datagen.store.files import replacing
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.files import replacing
+from leaveout.datagen.store.recipe import PARTS, Recipe
+from leaveout.datagen.store.split import UNUSED, Split
 
 
 def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str]) -> None:
     """Write the columns `id`, `part` and `only`."""
-    from datagen.sheets import write_csv
+    from leaveout.datagen.sheets import write_csv
 
     found: dict[str, dict[str, int]] = defaultdict(dict)
     for name, composition, label in zip(
@@ -39,7 +39,7 @@ def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str
 
 def read_split_list(path: str | os.PathLike[str], name: str) -> Recipe:
     """The recipe that follows a list."""
-    from datagen.sheets import read_sheet
+    from leaveout.datagen.sheets import read_sheet
 
     sheet = read_sheet(Path(path), required=("id", "part"))
     limits = sheet.column("only") if sheet.has("only") else [""] * len(sheet.rows)

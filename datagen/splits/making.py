@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.splits.choosing import choose, choose_share
-from datagen.splits.dealing import count_codes, deal_groups, deal_rows
-from datagen.splits.leaks import compositions_by_part, find_leaks
-from datagen.splits.lists import listed_labels
-from datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
-from datagen.splits.recipe import Recipe
-from datagen.splits.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, Split
-from datagen.store.dataset import Dataset
-from datagen.store.folder import writing
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.splits.assigning import count_codes, deal_groups, deal_rows
+from leaveout.datagen.splits.choosing import choose, choose_share
+from leaveout.datagen.splits.leaks import compositions_by_part, find_leaks
+from leaveout.datagen.splits.lists import listed_labels
+from leaveout.datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
+from leaveout.datagen.store.dataset import Dataset
+from leaveout.datagen.store.folder import writing
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.store.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, Split
 
 
 def make_split(dataset: Dataset, recipe: Recipe, *, overwrite: bool = False) -> Split:

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from datagen.errors import LeaveoutError
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.store.recipe import Recipe
 
 ARTICLES = frozenset(("a", "an", "the"))
 

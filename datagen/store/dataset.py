@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from datagen.errors import LeaveoutError, check_range
-from datagen.splits.split import Split, chunks
-from datagen.store.copying import LARGE_BYTES, large_array, on_all_cores
-from datagen.store.manifest import MANIFEST, Manifest, read_manifest
-from datagen.store.shard import ShardReader
-from datagen.store.shuffle import shuffled_blocks
+from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.store.copying import LARGE_BYTES, large_array, on_all_cores
+from leaveout.datagen.store.manifest import MANIFEST, Manifest, read_manifest
+from leaveout.datagen.store.shard import ShardReader
+from leaveout.datagen.store.shuffle import shuffled_blocks
+from leaveout.datagen.store.split import Split, chunks
 
 if TYPE_CHECKING:
     import torch
 
-    from datagen.store.tensors import Tensors
+    from leaveout.datagen.store.tensors import Tensors
 
 WORK = ".unfinished"  # the writer's folder inside a data set
 RowNumbers = Sequence[int] | np.ndarray
@@ -139,7 +139,7 @@ class Dataset:
 
     def tensors(self, columns: Sequence[str], device: torch.device | str = "cpu") -> Tensors:
         """Array columns to index by row numbers. They stay on the device if they are small."""
-        from datagen.store.tensors import Tensors
+        from leaveout.datagen.store.tensors import Tensors
 
         return Tensors(self, self._names(columns), device)
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from datagen.errors import LeaveoutError
-from datagen.terminal import note
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.terminal import note
 
 
 def sha256_file(path: Path) -> str:

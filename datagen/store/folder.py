@@ -9,11 +9,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from datagen.errors import LeaveoutError
-from datagen.source import Unit
-from datagen.store.dataset import WORK
-from datagen.store.files import sync, write_atomic, write_lock
-from datagen.store.manifest import (
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.source import Unit
+from leaveout.datagen.store.dataset import WORK
+from leaveout.datagen.store.files import sync, write_atomic, write_lock
+from leaveout.datagen.store.manifest import (
     FORMAT,
     MANIFEST,
     SHARD_NAME,
@@ -24,9 +24,9 @@ from datagen.store.manifest import (
     UnitRecord,
     read_manifest,
 )
-from datagen.store.shard import shard_problem
-from datagen.store.writer import WrittenUnit
-from datagen.terminal import note
+from leaveout.datagen.store.shard import shard_problem
+from leaveout.datagen.store.writer import WrittenUnit
+from leaveout.datagen.terminal import note
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from datagen.errors import LeaveoutError
-from datagen.source import Provenance
-from datagen.store.files import sha256_json
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.source import Provenance
+from leaveout.datagen.store.files import sha256_json
 
 FORMAT = 1
 MANIFEST = "manifest.json"

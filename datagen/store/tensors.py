@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import torch
 
 if TYPE_CHECKING:
-    from datagen.store.dataset import Dataset, RowNumbers
+    from leaveout.datagen.store.dataset import Dataset, RowNumbers
 
 RESIDENT_BYTES = 256 * 2**20
 

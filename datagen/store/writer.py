@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from datagen.source import Count, Loss, Rows, Unit
-from datagen.store.files import replacing, sha256_file, sync
-from datagen.store.hdf5 import create_hdf5, put, utf8
-from datagen.store.manifest import Column, Shard, UnitRecord
+from leaveout.datagen.source import Count, Loss, Rows, Unit
+from leaveout.datagen.store.files import replacing, sha256_file, sync
+from leaveout.datagen.store.hdf5 import create_hdf5, put, utf8
+from leaveout.datagen.store.manifest import Column, Shard, UnitRecord
 
 SHARD_BYTES = 64 * 2**20
 

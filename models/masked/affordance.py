@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import read_sheet
-from models.device import pick_device
-from models.masked.guesser import Guesser
-from models.masked.scoring import predicted_pairs, share
-from models.run import Run
+from leaveout.datagen.support import LeaveoutError, read_sheet
+from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.scoring import predicted_pairs, share
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import pick_device
 
 _VERDICTS = dict.fromkeys(["1", "1.0", "true", "yes", "y"], True) | dict.fromkeys(
     ["0", "0.0", "false", "no", "n"], False

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, scaled_dot_product_attention
 
-from models.masked.config import MaskedConfig
-from models.masked.resnet import FEATURES
-from models.masked.samples import Samples
-from models.masked.vocabulary import END, PAD, START
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.resnet import FEATURES
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import END, PAD, START
 
 POSITIONS = 64  # later words share the last position
 

@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from datagen.errors import LeaveoutError
-from datagen.terminal import note
-from models import masked
-from models.options import Device, Json
-from models.seeds import run_folders
+from leaveout.datagen.support import LeaveoutError, note
+from leaveout.models import masked
+from leaveout.models.options import Device, Json
+from leaveout.models.runs.seeds import run_folders
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run of count, bert, mm-bert or artnet.")]
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from datagen.errors import LeaveoutError, check_range
-from models.training import Schedule
+from leaveout.datagen.support import LeaveoutError, check_range
+from leaveout.models.training.loop import Schedule
 
 
 @dataclass(frozen=True)

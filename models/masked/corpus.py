@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import datagen
-from datagen.errors import LeaveoutError
-from models.masked.regions import NoRegions, Regions
-from models.masked.samples import Samples, mask_for_test
-from models.masked.vocabulary import PAD, Vocabulary
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.masked.regions import NoRegions, Regions
+from leaveout.models.masked.samples import Samples, mask_for_test
+from leaveout.models.masked.vocabulary import PAD, Vocabulary
 
 _WORD_COLUMNS = ("text", "verb", "noun", "verb_place", "noun_place", "verb_mentions", "noun_mentions")
 

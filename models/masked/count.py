@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.masked.vocabulary import MASK, PAD
+from leaveout.models.masked.vocabulary import MASK, PAD
 
 
 class Counts:

@@ -7,24 +7,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import datagen
-from datagen.terminal import note
-from models.config import ConfigSource, Overrides, load_config
-from models.device import pick_device, rank
-from models.masked.config import CONFIGS, MaskedConfig
-from models.masked.corpus import Corpus, check_columns
-from models.masked.count import Counts
-from models.masked.guesser import Guesser
-from models.masked.memory import draw_pool
-from models.masked.network import WITH_IMAGES, Network
-from models.masked.pretrained import load_bert, with_pretrained_sizes
-from models.masked.regions import frozen_features, regions_of
-from models.masked.resnet import ResNet
-from models.masked.samples import Draws, Samples, mask_for_training
-from models.masked.scoring import accuracies, score
-from models.run import Run
-from models.tensorfile import FORMAT, digest
-from models.training import Step, fit
+from leaveout import datagen
+from leaveout.datagen.support import note
+from leaveout.models.masked.config import CONFIGS, MaskedConfig
+from leaveout.models.masked.corpus import Corpus, check_columns
+from leaveout.models.masked.count import Counts
+from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.memory import draw_pool
+from leaveout.models.masked.network import WITH_IMAGES, Network
+from leaveout.models.masked.pretrained import load_bert, with_pretrained_sizes
+from leaveout.models.masked.regions import frozen_features, regions_of
+from leaveout.models.masked.resnet import ResNet
+from leaveout.models.masked.samples import Draws, Samples, mask_for_training
+from leaveout.models.masked.scoring import accuracies, score
+from leaveout.models.runs.run import Run
+from leaveout.models.runs.tensorfile import FORMAT, digest
+from leaveout.models.training.devices import pick_device, rank
+from leaveout.models.training.loop import Step, fit
+from leaveout.models.training.settings import ConfigSource, Overrides, load_config
 
 _CALIBRATION_ROWS = 512
 

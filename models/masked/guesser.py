@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
-import datagen
-from datagen.errors import LeaveoutError
-from models.device import gather, rank, world_size
-from models.masked.config import MaskedConfig
-from models.masked.corpus import Corpus
-from models.masked.count import Counts
-from models.masked.network import WITH_IMAGES, Network, Output
-from models.masked.regions import regions_of
-from models.masked.resnet import ResNet
-from models.masked.samples import Samples
-from models.masked.vocabulary import Vocabulary
-from models.run import Run
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.count import Counts
+from leaveout.models.masked.network import WITH_IMAGES, Network, Output
+from leaveout.models.masked.regions import regions_of
+from leaveout.models.masked.resnet import ResNet
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import Vocabulary
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import gather, rank, world_size
 
 MODELS = ("count", "bert", *WITH_IMAGES)
 TOP = 5

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from models.masked.samples import Samples
-from models.masked.vocabulary import PAD
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import PAD
 
 
 def draw_pool(training_rows: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

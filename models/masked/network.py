@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, normalize
 
-from models.masked.backbone import Backbone, layer_norm
-from models.masked.config import MaskedConfig
-from models.masked.memory import retrieve
-from models.masked.reasoning import Pairs, Reasoning
-from models.masked.resnet import FEATURES, ResNet
-from models.masked.samples import Samples
-from models.masked.vocabulary import PAD, SPECIAL
+from leaveout.models.masked.backbone import Backbone, layer_norm
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.memory import retrieve
+from leaveout.models.masked.reasoning import Pairs, Reasoning
+from leaveout.models.masked.resnet import FEATURES, ResNet
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import PAD, SPECIAL
 
 WITH_IMAGES = ("mm-bert", "artnet")
 

@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-import datagen
-from datagen.pictures import load_image
-from models.device import pick_device
-from models.masked.corpus import Corpus
-from models.masked.guesser import Guesser
-from models.masked.network import Analogy
-from models.masked.regions import relative_boxes
-from models.run import Run
+from leaveout import datagen
+from leaveout.datagen.support import load_image
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.network import Analogy
+from leaveout.models.masked.regions import relative_boxes
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import pick_device
 
 _CASES = 6
 _ANALOGIES = 3

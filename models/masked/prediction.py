@@ -9,20 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datagen.errors import LeaveoutError
-from datagen.pictures import load_image
-from datagen.sources.epic.objects import MOST_REGIONS
-from datagen.sources.epic.regions import cut_regions
-from datagen.sources.epic.words import tokenize
-from datagen.terminal import note
-from models.device import pick_device
-from models.masked.backbone import POSITIONS
-from models.masked.count import Counts
-from models.masked.guesser import TOP, Guesser
-from models.masked.regions import NoRegions, decode, frozen_features, relative_boxes
-from models.masked.samples import Samples, mask_for_test
-from models.masked.vocabulary import MASK, SPECIAL, UNKNOWN
-from models.run import Run
+from leaveout.datagen.support import MOST_REGIONS, LeaveoutError, cut_regions, load_image, note, tokenize
+from leaveout.models.masked.backbone import POSITIONS
+from leaveout.models.masked.count import Counts
+from leaveout.models.masked.guesser import TOP, Guesser
+from leaveout.models.masked.regions import NoRegions, decode, frozen_features, relative_boxes
+from leaveout.models.masked.samples import Samples, mask_for_test
+from leaveout.models.masked.vocabulary import MASK, SPECIAL, UNKNOWN
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import pick_device
 
 Image = str | Path | np.ndarray
 Boxes = Sequence[Sequence[float]]

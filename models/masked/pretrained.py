@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import torch
 
-from datagen.errors import LeaveoutError, require
-from models.hub import pretrained_file, pretrained_tensors
-from models.masked.backbone import POSITIONS
-from models.masked.config import MaskedConfig
-from models.masked.network import Network
-from models.masked.vocabulary import Vocabulary
+from leaveout.datagen.support import LeaveoutError, require
+from leaveout.models.backbones.hub import pretrained_file, pretrained_tensors
+from leaveout.models.masked.backbone import POSITIONS
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.network import Network
+from leaveout.models.masked.vocabulary import Vocabulary
 
 _LAYER = {
     "attended": "attention.output.dense",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from models.masked.config import MaskedConfig
+from leaveout.models.masked.config import MaskedConfig
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import datagen
-from datagen.pictures import load_image
-from datagen.sources.epic.regions import SIDE
-from datagen.terminal import note, progress
-from models.device import gather, rank, world_size
-from models.masked.resnet import FEATURES, ResNet
-from models.tensorfile import DamagedError, digest, read_tensors, write_tensors
+from leaveout import datagen
+from leaveout.datagen.support import SIDE, load_image, note, progress
+from leaveout.models.masked.resnet import FEATURES, ResNet
+from leaveout.models.runs.tensorfile import DamagedError, digest, read_tensors, write_tensors
+from leaveout.models.training.devices import gather, rank, world_size
 
 _CHUNK = 256  # rows in one file of the cache: the most that a kill can cost
 

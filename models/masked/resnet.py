@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import max_pool2d, relu
 
-from datagen.errors import LeaveoutError
-from models.hub import pretrained_tensors
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.backbones.hub import pretrained_tensors
 
 FEATURES = 512
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's

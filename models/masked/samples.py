@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.masked.config import MaskedConfig
-from models.masked.vocabulary import MASK, PAD, SPECIAL
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.vocabulary import MASK, PAD, SPECIAL
 
 
 @dataclass(frozen=True)

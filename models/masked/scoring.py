@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-import datagen
-from models.device import pick_device
-from models.masked.corpus import Corpus
-from models.masked.guesser import Guesser
-from models.masked.network import Network
-from models.masked.vocabulary import UNKNOWN
-from models.run import Run
+from leaveout import datagen
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.network import Network
+from leaveout.models.masked.vocabulary import UNKNOWN
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import pick_device
 
 
 def accuracies(best: np.ndarray, answers: np.ndarray) -> dict[str, float | None]:

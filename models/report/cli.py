@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from datagen.terminal import note
+from leaveout.datagen.support import note
 
 
 def report(
@@ -13,7 +13,7 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page.")] = Path("results/report.html"),
 ) -> None:
     """Write one self-contained page of tables, audits and pictures, and print its tables."""
-    from models.report.page import write_report
+    from leaveout.models.report.page import write_report
 
     print(write_report(runs, out))
     note(f"The report is in {out}")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import datagen
-from datagen.errors import LeaveoutError
-from datagen.terminal import note
-from models import api, seeds
-from models.run import Run
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, note
+from leaveout.models import api
+from leaveout.models.runs import seeds
+from leaveout.models.runs.run import Run
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,15 @@ import jinja2
 from matplotlib.figure import Figure
 from PIL import Image
 
-import datagen
-from datagen.errors import LeaveoutError
-from datagen.preview import preview_figure
-from datagen.splits.phrases import quoted
-from datagen.store.files import write_atomic
-from datagen.terminal import progress
-from models import api, seeds
-from models.report import rotation
-from models.report.experiments import Experiment, Study, find_studies
-from models.report.tables import Table, study_tables
-from models.run import Run
-from models.vision.plots import encoder_figures
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, preview_figure, progress, quoted, write_atomic
+from leaveout.models import api
+from leaveout.models.encoders.plots import encoder_figures
+from leaveout.models.report import rotation
+from leaveout.models.report.experiments import Experiment, Study, find_studies
+from leaveout.models.report.tables import Table, study_tables
+from leaveout.models.runs import seeds
+from leaveout.models.runs.run import Run
 
 
 @dataclass(frozen=True)

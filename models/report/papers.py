@@ -1,8 +1,8 @@
 """The figures that the two papers print. None of them was measured here."""
 
-from datagen.sources import babyai
-from datagen.sources.thor import source as thor
-from models.report.experiments import Study
+from leaveout.datagen.sources import babyai
+from leaveout.datagen.sources.thor import source as thor
+from leaveout.models.report.experiments import Study
 
 _HELD_OUT = {
     "babyai": babyai.LEAVE_OUT,

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from matplotlib.figure import Figure
 
-from models.report.experiments import Experiment, Study
-from models.report.tables import Table, cell
+from leaveout.models.report.experiments import Experiment, Study
+from leaveout.models.report.tables import Table, cell
 
 _METRICS = ("accuracy", "accuracy_all")
 Curves = dict[tuple[str, str], dict[float, Experiment]]  # (model, setting) -> angle -> experiment

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from models.report import papers
-from models.report.experiments import Experiment, Study
+from leaveout.models.report import papers
+from leaveout.models.report.experiments import Experiment, Study
 
 _DCI = ("disentanglement", "completeness", "informativeness")
 
@@ -35,7 +35,7 @@ def cell(experiment: Experiment, *keys: str, percent: bool = False) -> str:
 def study_tables(study: Study) -> list[Table]:
     """The tables of each family of models that the study has."""
     caption = f"{study.title} ({study.provenance.kind} data)"
-    makers = {"selection": _selection, "vision": _encoders, "masked": _masked}
+    makers = {"selection": _selection, "encoders": _encoders, "masked": _masked}
     tables = []
     for family, make in makers.items():
         if experiments := [each for each in study.experiments if each.family == family]:

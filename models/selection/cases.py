@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from models.selection.examples import pieces
-from models.selection.truth import Truth
+from leaveout.models.selection.examples import pieces
+from leaveout.models.selection.truth import Truth
 
 CASES = 3000  # for each part, as in the paper
 

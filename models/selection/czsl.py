@@ -8,10 +8,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from datagen.terminal import progress
-from models.selection.cases import Scores
-from models.selection.examples import pieces
-from models.selection.truth import Truth
+from leaveout.datagen.support import progress
+from leaveout.models.selection.cases import Scores
+from leaveout.models.selection.examples import pieces
+from leaveout.models.selection.truth import Truth
 
 
 def czsl_metrics(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datagen.terminal import progress
+from leaveout.datagen.support import progress
 
 Features = Callable[[np.ndarray], np.ndarray]
 """Row numbers to (rows, dimensions)."""

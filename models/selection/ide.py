@@ -13,13 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from datagen.errors import check_range
-from datagen.terminal import note
-from models.device import rank
-from models.run import Run
-from models.selection.examples import Examples, Moments, measure
-from models.selection.words import Vocabulary
-from models.training import Schedule, Step, fit
+from leaveout.datagen.support import check_range, note
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.examples import Examples, Moments, measure
+from leaveout.models.selection.words import Vocabulary
+from leaveout.models.training.devices import rank
+from leaveout.models.training.loop import Schedule, Step, fit
 
 BASE_ENTROPY = 3.0  # the paper's E; it shifts the heat map and cancels in eq. 3
 

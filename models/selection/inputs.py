@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-import datagen
-from datagen.errors import LeaveoutError
-from models.run import Run
-from models.selection.examples import Features
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.examples import Features
 
 ENCODER = "encoder"  # a run's sub-folder
 
@@ -43,7 +43,7 @@ class Source:
         if self.own is not None:
             self.fingerprints["features"] = hashlib.sha256(self.own.data).hexdigest()[:12]
         if encoder is not None:
-            from models.vision.cache import check_images
+            from leaveout.models.encoders.cache import check_images
 
             check_images(dataset)
             self.fingerprints[ENCODER] = _encoder_fingerprint(encoder)
@@ -56,7 +56,7 @@ class Source:
             run.save_tensors("features", {"features": torch.from_numpy(self.own)})
             return [f"feature {index}" for index in range(self.own.shape[1])]
         if self.encoder is not None:
-            from models.vision import obtain_encoder
+            from leaveout.models.encoders import obtain_encoder
 
             folder = run.path / ENCODER
             return list(
@@ -72,7 +72,7 @@ class Inputs:
     def __init__(self, run: Run, dimensions: Sequence[str], device: torch.device) -> None:
         self.run, self.dimensions, self.encoder = run, dimensions, None
         if ENCODER in run.record["inputs"]:
-            from models.vision import load_encoder
+            from leaveout.models.encoders import load_encoder
 
             self.encoder = load_encoder(run.path / ENCODER, device)
 
@@ -116,7 +116,7 @@ def has_sound_encoder(run: Run) -> bool:
 
 def as_images(candidates: Sequence[Any]) -> Iterator[np.ndarray]:
     """RGB arrays, from files, arrays or Pillow images."""
-    from datagen.pictures import load_image
+    from leaveout.datagen.support import load_image
 
     for candidate in candidates:
         image = load_image(candidate) if isinstance(candidate, str | Path | bytes) else np.asarray(candidate)
@@ -163,7 +163,7 @@ def read_features(features: np.ndarray | str | Path, rows: int) -> np.ndarray:
 def _encoder_fingerprint(encoder: str | Path) -> str:
     if encoder in ("paper", "joint"):
         return str(encoder)
-    from models.vision import load_encoder
+    from leaveout.models.encoders import load_encoder
 
     load_encoder(encoder, "cpu")  # refuses what is not an encoder
     return hashlib.sha256(repr(sorted(Run(encoder).record["files"].items())).encode()).hexdigest()[:12]

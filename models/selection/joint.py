@@ -12,10 +12,10 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from datagen.errors import check_range
-from models.run import Run
-from models.selection.examples import Examples, Moments, measure
-from models.selection.words import Vocabulary
+from leaveout.datagen.support import check_range
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.examples import Examples, Moments, measure
+from leaveout.models.selection.words import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 import torch
 
-import datagen
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import TRAIN, VAL, chunks
-from models.run import Run
-from models.selection.cases import Scores
-from models.selection.examples import Examples, Features, count_codes
-from models.selection.ide import Ide
-from models.selection.inputs import Inputs, Source
-from models.selection.joint import IdeJoint
-from models.selection.toy_clip import ToyClip
-from models.selection.truth import Truth
-from models.selection.words import Vocabulary
-from models.training import check_training_rows
+from leaveout import datagen
+from leaveout.datagen.support import PARTS, TRAIN, VAL, chunks
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.cases import Scores
+from leaveout.models.selection.examples import Examples, Features, count_codes
+from leaveout.models.selection.ide import Ide
+from leaveout.models.selection.inputs import Inputs, Source
+from leaveout.models.selection.joint import IdeJoint
+from leaveout.models.selection.toy_clip import ToyClip
+from leaveout.models.selection.truth import Truth
+from leaveout.models.selection.words import Vocabulary
+from leaveout.models.training.loop import check_training_rows
 
 NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
 _NAMES = "names"  # names.json: the training descriptions, whose words the model knows, and the features

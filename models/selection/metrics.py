@@ -9,14 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 
-import datagen
-from datagen.errors import LeaveoutError, check_range
-from datagen.splits.leaks import part_counts
-from datagen.splits.recipe import PARTS
-from datagen.splits.split import TEST_NOVEL, TEST_SEEN, chunks
-from models.selection.cases import CASES, Scores, selection_metrics
-from models.selection.czsl import czsl_metrics
-from models.selection.truth import Truth
+from leaveout import datagen
+from leaveout.datagen.support import (
+    PARTS,
+    TEST_NOVEL,
+    TEST_SEEN,
+    LeaveoutError,
+    check_range,
+    chunks,
+    part_counts,
+)
+from leaveout.models.selection.cases import CASES, Scores, selection_metrics
+from leaveout.models.selection.czsl import czsl_metrics
+from leaveout.models.selection.truth import Truth
 
 _MOST_TEST_ROWS = 400_000  # beyond this the seen/novel curve is that of a random sample
 

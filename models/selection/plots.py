@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from models.run import Run
-from models.selection.ide import Ide, information_gain
-from models.selection.joint import IdeJoint
-from models.selection.learned import NETS, Learned
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.ide import Ide, information_gain
+from leaveout.models.selection.joint import IdeJoint
+from leaveout.models.selection.learned import NETS, Learned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

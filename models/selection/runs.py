@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
-import datagen
-from datagen.errors import LeaveoutError
-from models.config import ConfigSource, Overrides, load_config
-from models.device import pick_device
-from models.run import Run
-from models.selection.inputs import Source, has_sound_encoder
-from models.selection.learned import NETS, Learned
-from models.selection.metrics import all_metrics
-from models.selection.truth import Truth
-from models.selection.zero_shot import ZeroShot, ZeroShotConfig, load_towers
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.inputs import Source, has_sound_encoder
+from leaveout.models.selection.learned import NETS, Learned
+from leaveout.models.selection.metrics import all_metrics
+from leaveout.models.selection.truth import Truth
+from leaveout.models.selection.zero_shot import ZeroShot, ZeroShotConfig, load_towers
+from leaveout.models.training.devices import pick_device
+from leaveout.models.training.settings import ConfigSource, Overrides, load_config
 
 
 def train(

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from datagen.errors import check_range
-from models.device import world_size
-from models.run import Run
-from models.selection.examples import Examples, measure
-from models.selection.words import Vocabulary
-from models.training import Schedule, Step, fit
+from leaveout.datagen.support import check_range
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.examples import Examples, measure
+from leaveout.models.selection.words import Vocabulary
+from leaveout.models.training.devices import world_size
+from leaveout.models.training.loop import Schedule, Step, fit
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-import datagen
-from models.selection.words import Vocabulary
+from leaveout import datagen
+from leaveout.models.selection.words import Vocabulary
 
 
 class Truth:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.splits.phrases import ARTICLES
+from leaveout.datagen.support import ARTICLES, LeaveoutError
 
 
 class Vocabulary:

@@ -12,13 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import datagen
-from datagen.errors import LeaveoutError, check_range
-from datagen.terminal import progress
-from models.hub import from_pretrained
-from models.run import Run
-from models.selection.cases import Scores
-from models.selection.inputs import as_images
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, check_range, progress
+from leaveout.models.backbones.hub import from_pretrained
+from leaveout.models.runs.run import Run
+from leaveout.models.selection.cases import Scores
+from leaveout.models.selection.inputs import as_images
 
 _EMBEDDINGS = "embeddings"
 _BATCHES_BETWEEN_SAVES = 8

@@ -11,7 +11,7 @@ stages:
     cmd: >-
       models train ide datasets/blender --seeds ${seeds} --set temperature=${ide.temperature}
       --out runs/blender/ide --overwrite
-    deps: &inputs [datasets/blender, models/seeds.py, models/selection, models/training.py, models/vision]
+    deps: &inputs [datasets/blender, models/runs, models/selection, models/training, models/encoders]
     metrics:
       - runs/blender/ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:
@@ -28,6 +28,6 @@ stages:
       models train zero-shot datasets/blender --seeds ${seeds}
       --set "pretrained=${zero_shot.pretrained}" --set "prompt=${zero_shot.prompt}"
       --out runs/blender/zero-shot --overwrite
-    deps: [datasets/blender, models/seeds.py, models/selection]
+    deps: [datasets/blender, models/runs, models/selection]
     metrics:
       - runs/blender/zero-shot/metrics.json: *scores

@@ -13,7 +13,7 @@ stages:
   count:
     wdir: ../..
     cmd: models train count datasets/epic-text --out runs/epic-text/count --overwrite
-    deps: &inputs [datasets/epic-text, models/masked, models/seeds.py, models/training.py]
+    deps: &inputs [datasets/epic-text, models/masked, models/runs, models/training]
     metrics:
       - runs/epic-text/count/metrics.json: &kept {persist: true}
   train:

@@ -26,9 +26,9 @@ stages:
       --out runs/rotation/${key}-ide --overwrite
     deps: &inputs
       - datasets/toy-${key}
-      - models/seeds.py
+      - models/runs
       - models/selection
-      - models/training.py
+      - models/training
     metrics:
       - runs/rotation/${key}-ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:

@@ -21,9 +21,9 @@ stages:
         --out runs/symbolic/${item}-ide --overwrite
       deps: &inputs
         - datasets/${item}
-        - models/seeds.py
+        - models/runs
         - models/selection
-        - models/training.py
+        - models/training
       metrics:
         - runs/symbolic/${item}-ide/metrics.json: &scores {persist: true} # cached, for `dvc exp show`
   ide-joint:
@@ -45,8 +45,8 @@ stages:
         --out runs/symbolic/${key}-toy-clip --overwrite
       deps:
         - datasets/${key}
-        - models/seeds.py
+        - models/runs
         - models/selection
-        - models/training.py
+        - models/training
       metrics:
         - runs/symbolic/${key}-toy-clip/metrics.json: *scores

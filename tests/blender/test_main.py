@@ -5,8 +5,8 @@ import subprocess
 import sys
 from dataclasses import asdict
 
-from blender.quality import QUALITIES
-from blender.shot import Shot
+from leaveout.blender.quality import QUALITIES
+from leaveout.blender.shot import Shot
 
 SETUP = {"width": 32, "height": 32, "files": {}, "device": "cpu"}
 RENDER = {"shot": asdict(Shot("cube", (200, 0, 0))), "layers": list(map(asdict, QUALITIES["draft"]))}
@@ -18,7 +18,7 @@ def lines(*requests):
 
 def test_when_input_ends_rendering_stops_before_the_scratch_folder_is_removed(tmp_path):
     scratch = tmp_path / "brouillon é"
-    command = [sys.executable, "-P", "-m", "blender", scratch]
+    command = [sys.executable, "-P", "-m", "leaveout.blender", scratch]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         child.stdin.write(lines(SETUP, RENDER))
         child.stdin.flush()

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from blender.layers import feather, resample, to_linear, to_srgb
+from leaveout.blender.layers import feather, resample, to_linear, to_srgb
 
 
 def test_resampling_agrees_with_pillows_bicubic():

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation, uniform_filter
 
-from blender.quality import QUALITIES, Layer
-from blender.shot import CAMERA, Shot
-from datagen.sources.blender.process import BlenderProcess
-from datagen.sources.blender.world import COLORS, SHAPES
+from leaveout.blender.quality import QUALITIES, Layer
+from leaveout.blender.shot import CAMERA, Shot
+from leaveout.datagen.sources.blender.process import BlenderProcess
+from leaveout.datagen.sources.blender.world import COLORS, SHAPES
 
 WIDTH, HEIGHT = 170, 128
 RED = COLORS["red"]

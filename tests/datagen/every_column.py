@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from datagen import Plan, Provenance, Recipe, Unit
+from leaveout.datagen import Plan, Provenance, Recipe, Unit
 
 COMPOSITIONS = ["<b>=1+1 cube", "=1+1 cône", "=1+1 cube", r"$\nope{$ cône", r"$\nope{$ cube"]
 HELD_OUT = "=1+1 cube"

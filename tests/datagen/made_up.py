@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from datagen import Count, Loss, Plan, Provenance, Recipe, Unit
+from leaveout.datagen import Count, Loss, Plan, Provenance, Recipe, Unit
 
 DESCRIPTIONS = [
     f"{color} {shape}" for color in ("red", "green", "blue") for shape in ("cube", "ball", "cone")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import datagen
-from datagen.cluster import private_environment
+from leaveout.datagen.cluster import private_environment
 from tests.datagen.made_up import contents
 
 

@@ -11,9 +11,9 @@ import webdataset
 from PIL import Image
 
 import datagen
-from datagen import LeaveoutError, export_dataset
-from datagen.export import rows as export_rows
-from datagen.export import tars
+from leaveout.datagen import LeaveoutError, export_dataset
+from leaveout.datagen.export import rows as export_rows
+from leaveout.datagen.export import tars
 from tests.datagen.every_column import SIZE, EveryColumn
 from tests.datagen.made_up import contents
 

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import datagen
-from datagen import LeaveoutError
-from datagen.store.folder import writing
+from leaveout.datagen import LeaveoutError
+from leaveout.datagen.store.folder import writing
 from tests.datagen.made_up import Noise, contents
 from tests.datagen.processes import alive, wait_for
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import datagen
-from datagen import LeaveoutError, Recipe
+from leaveout.datagen import LeaveoutError, Recipe
 from tests.datagen.made_up import Noise, contents
 
 

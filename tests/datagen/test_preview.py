@@ -5,9 +5,9 @@ from matplotlib.text import Text
 from PIL import Image
 
 import datagen
-from datagen import LeaveoutError
-from datagen.preview import preview_figure
-from datagen.preview.sample import NOVEL
+from leaveout.datagen import LeaveoutError
+from leaveout.datagen.preview import preview_figure
+from leaveout.datagen.preview.sample import NOVEL
 from tests.datagen.every_column import COMPOSITIONS, HELD_OUT, EveryColumn
 
 KINDS = {

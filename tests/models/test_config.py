@@ -5,10 +5,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datagen.errors import LeaveoutError
-from models.config import load_config
-from models.device import pick_device
-from models.training import Schedule
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.models.training.devices import pick_device
+from leaveout.models.training.loop import Schedule
+from leaveout.models.training.settings import load_config
 
 NAMED = {"quick": {"epochs": 3, "batch_size": 8}}
 

@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 import datagen
-from datagen.errors import LeaveoutError
-from datagen.sources.toy import Toy
-from models.run import Run
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.toy import Toy
+from leaveout.models.runs.run import Run
 from tests.models.tiny_model import Settings, contents, network, train
 
 
@@ -54,7 +54,7 @@ def test_a_finished_run_is_not_trained_again(run, toy, overwrite):
 
 
 def test_overwrite_trains_again_after_the_code_has_changed(run, toy, monkeypatch):
-    monkeypatch.setattr("models.record._code_fingerprint", lambda: "other")
+    monkeypatch.setattr("leaveout.models.runs.record._code_fingerprint", lambda: "other")
     assert train(toy, run.path, watch=never).finished
     with pytest.raises(KeyboardInterrupt):
         train(toy, run.path, watch=never, overwrite=True)

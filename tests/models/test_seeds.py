@@ -4,9 +4,9 @@ from scipy import stats
 
 import datagen
 import models
-from datagen import LeaveoutError
-from models.seeds import run_folders, summarize
-from models.summary import format_metrics
+from leaveout.datagen import LeaveoutError
+from leaveout.models.runs.seeds import run_folders, summarize
+from leaveout.models.summary import format_metrics
 
 
 @pytest.fixture(scope="module")

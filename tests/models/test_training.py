@@ -12,11 +12,12 @@ import pytest
 import torch
 
 import datagen
-from datagen.errors import LeaveoutError
-from datagen.sources.toy import Toy
-from models import tensorfile, training
-from models.checkpoint import CHECKPOINTS
-from models.training import Schedule
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.toy import Toy
+from leaveout.models.runs import tensorfile
+from leaveout.models.training import loop as training
+from leaveout.models.training.checkpoint import CHECKPOINTS
+from leaveout.models.training.loop import Schedule
 from tests.conftest import ROOT
 from tests.models.tiny_model import Settings, contents, error, network, train
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 import datagen
-from models import training
-from models.run import Run
+from leaveout.models.runs.run import Run
+from leaveout.models.training import loop as training
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 """Single objects on a grey floor, rendered by Blender's Cycles."""
 
-from datagen.sources.blender.source import Blender
+from leaveout.datagen.sources.blender.source import Blender
 
 __all__ = ["Blender"]

@@ -20,10 +20,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from blender.quality import Quality
-from blender.shot import Shot
-from datagen.errors import LeaveoutError
-from datagen.terminal import note
+from leaveout.blender.quality import Quality
+from leaveout.blender.shot import Shot
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.terminal import note
 
 ATTEMPTS = 3
 
@@ -89,7 +89,7 @@ class _Child:
         scratch = Path(tempfile.gettempdir(), f"leaveout-blender-{os.urandom(8).hex()}")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`_end` closes it)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "blender", str(scratch)],
+            [sys.executable, "-P", "-m", "leaveout.blender", str(scratch)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -15,13 +15,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from blender.quality import QUALITIES
-from blender.shot import CAMERA, LIGHTS, Shot, in_view
-from datagen.errors import LeaveoutError, check_range, require
-from datagen.source import Count, Plan, Provenance, Rows, Unit
-from datagen.sources.blender.process import BlenderProcess
-from datagen.sources.blender.world import Description, Names, World
-from datagen.splits.recipe import Recipe
+from leaveout.blender.quality import QUALITIES
+from leaveout.blender.shot import CAMERA, LIGHTS, Shot, in_view
+from leaveout.datagen.errors import LeaveoutError, check_range, require
+from leaveout.datagen.source import Count, Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.blender.process import BlenderProcess
+from leaveout.datagen.sources.blender.world import Description, Names, World
+from leaveout.datagen.store.recipe import Recipe
 
 SCENE_VERSION = 1  # raise it when the pixels change, so that no data set mixes two looks
 DEVICES = ("auto", "cpu", "gpu", "cuda")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.errors import LeaveoutError, check_range
 
 T = TypeVar("T")
 Names = str | Sequence[str]  # "red,blue" or ["red", "blue"]

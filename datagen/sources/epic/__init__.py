@@ -1,5 +1,5 @@
 """EPIC-KITCHENS: narrated actions with their frames and object boxes."""
 
-from datagen.sources.epic.source import Epic
+from leaveout.datagen.sources.epic.source import Epic
 
 __all__ = ["Epic"]

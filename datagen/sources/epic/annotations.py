@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import Sheet, read_sheet
-from datagen.sources.epic.cells import BadCell, located, parse_amount, parse_time, parse_video, parse_whole
-from datagen.sources.epic.clocks import Clock
-from datagen.sources.epic.words import Unusable, Words, find_words, head, one_word
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sheets import Sheet, read_sheet
+from leaveout.datagen.sources.epic.cells import (
+    BadCell,
+    located,
+    parse_amount,
+    parse_time,
+    parse_video,
+    parse_whole,
+)
+from leaveout.datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.words import Unusable, Words, find_words, head, one_word
 
 ACTION_TABLES = {
     "55": ("EPIC_train_action_labels",),

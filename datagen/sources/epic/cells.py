@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from datagen.errors import LeaveoutError
+from leaveout.datagen.errors import LeaveoutError
 
 Box = tuple[float, float, float, float]
 

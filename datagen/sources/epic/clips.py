@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from datagen.sources.epic.annotations import Action, Annotations
-from datagen.sources.epic.layout import VIDEO_SUFFIXES, Media
-from datagen.sources.epic.video import video_duration
-from datagen.sources.epic.words import find_words, head
+from leaveout.datagen.sources.epic.annotations import Action, Annotations
+from leaveout.datagen.sources.epic.layout import VIDEO_SUFFIXES, Media
+from leaveout.datagen.sources.epic.words import find_words, head
+from leaveout.datagen.video.decoding import video_duration
 
 _CLIP_NAME = re.compile(r"([a-z]+)-([a-z]+(?:-[a-z]+)*)_(P\d{2,3}_\d{2,3})(?:_\d+)?")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datagen.sources.epic.annotations import Action
+from leaveout.datagen.sources.epic.annotations import Action
 
 TEXT_COLUMNS = {
     "text": "the narration's lower-case words",

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datagen.source import Count, Loss, Rows
-from datagen.sources.epic.annotations import Action
-from datagen.sources.epic.cells import Box
-from datagen.sources.epic.clocks import Clock
-from datagen.sources.epic.columns import text_rows
-from datagen.sources.epic.layout import Media
-from datagen.sources.epic.moments import Moment, boxed_frames, keyframes
-from datagen.sources.epic.objects import Boxed
-from datagen.sources.epic.regions import cut_regions
-from datagen.sources.epic.stills import Stills
-from datagen.sources.epic.video import Damage, Frame, read_frames
+from leaveout.datagen.source import Count, Loss, Rows
+from leaveout.datagen.sources.epic.annotations import Action
+from leaveout.datagen.sources.epic.cells import Box
+from leaveout.datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.columns import text_rows
+from leaveout.datagen.sources.epic.layout import Media
+from leaveout.datagen.sources.epic.moments import Moment, boxed_frames, keyframes
+from leaveout.datagen.sources.epic.objects import Boxed
+from leaveout.datagen.sources.epic.stills import Stills
+from leaveout.datagen.video.decoding import Damage, Frame, read_frames
+from leaveout.datagen.video.regions import cut_regions
 
 FindBoxes = Callable[[Moment, np.ndarray], Sequence[Box]]
 _Found = Iterator[tuple[Moment, Frame | Damage]]

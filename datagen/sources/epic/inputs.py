@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.annotations import Annotations, action_tables, read_annotations
-from datagen.sources.epic.clips import find_clips, label_clips
-from datagen.sources.epic.layout import KINDS, Media, find_media
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic.annotations import Annotations, action_tables, read_annotations
+from leaveout.datagen.sources.epic.clips import find_clips, label_clips
+from leaveout.datagen.sources.epic.layout import KINDS, Media, find_media
 
 _ERRATA = ("P01_109", "P27_103")
 

@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from datagen.sources.epic.annotations import Action
-from datagen.sources.epic.cells import Box
-from datagen.sources.epic.clocks import Clock
-from datagen.sources.epic.objects import Boxed
+from leaveout.datagen.sources.epic.annotations import Action
+from leaveout.datagen.sources.epic.cells import Box
+from leaveout.datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.objects import Boxed
 
 
 @dataclass(frozen=True)

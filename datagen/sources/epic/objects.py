@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from datagen.sheets import read_sheet
-from datagen.sources.epic.cells import BadCell, Box, located, parse_boxes, parse_video, parse_whole
+from leaveout.datagen.sheets import read_sheet
+from leaveout.datagen.sources.epic.cells import BadCell, Box, located, parse_boxes, parse_video, parse_whole
 
 OBJECT_TABLE = "EPIC_train_object_labels"
 TABLE_SIZE = (1920, 1080)  # the table's pixels, whatever the size of the video

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from datagen.errors import LeaveoutError, check_range, require
-from datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
-from datagen.sources.epic import kitchen
-from datagen.sources.epic.annotations import Action, Annotations, find_table, read_annotations
-from datagen.sources.epic.cells import Box, parse_participants
-from datagen.sources.epic.columns import FRAME_COLUMNS, TEXT_COLUMNS, text_rows
-from datagen.sources.epic.detector import DEFAULT_DETECTOR, detector_fingerprint, load_detector
-from datagen.sources.epic.extract import Job, extract
-from datagen.sources.epic.inputs import Inputs, find_inputs
-from datagen.sources.epic.layout import KINDS, Media
-from datagen.sources.epic.moments import Moment
-from datagen.sources.epic.objects import OBJECT_TABLE, OTHER_SIZES, Boxed, read_objects, scale_boxes
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.errors import LeaveoutError, check_range, require
+from leaveout.datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.epic import kitchen
+from leaveout.datagen.sources.epic.annotations import Action, Annotations, find_table, read_annotations
+from leaveout.datagen.sources.epic.cells import Box, parse_participants
+from leaveout.datagen.sources.epic.columns import FRAME_COLUMNS, TEXT_COLUMNS, text_rows
+from leaveout.datagen.sources.epic.extract import Job, extract
+from leaveout.datagen.sources.epic.inputs import Inputs, find_inputs
+from leaveout.datagen.sources.epic.layout import KINDS, Media
+from leaveout.datagen.sources.epic.moments import Moment
+from leaveout.datagen.sources.epic.objects import OBJECT_TABLE, OTHER_SIZES, Boxed, read_objects, scale_boxes
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.video.detector import DEFAULT_DETECTOR, detector_fingerprint, load_detector
 
 _CHOICES = {
     "split": ("novel", "random", "participant"),

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from datagen.pictures import UnreadableImage, load_image
-from datagen.sources.epic.layout import IMAGE_NAME
-from datagen.sources.epic.video import Damage
+from leaveout.datagen.pictures import UnreadableImage, load_image
+from leaveout.datagen.sources.epic.layout import IMAGE_NAME
+from leaveout.datagen.video.decoding import Damage
 
 _MOST_PADDING = 1 << 17  # bytes after a tar's last member; more is a hole that a download has yet to fill
 _LARGEST_IMAGE = 1 << 26

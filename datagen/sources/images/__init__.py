@@ -1,5 +1,5 @@
 """A user's images, described by their folders or by a table of labels."""
 
-from datagen.sources.images.source import Images
+from leaveout.datagen.sources.images.source import Images
 
 __all__ = ["Images"]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import Sheet, column_key
-from datagen.sources.descriptions import from_columns, from_sentence, is_missing
-from datagen.sources.images.listing import Listing, Picture, printable
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sheets import Sheet, column_key
+from leaveout.datagen.sources.descriptions import from_columns, from_sentence, is_missing
+from leaveout.datagen.sources.images.listing import Listing, Picture, printable
 
 _FILE_COLUMNS = (
     *("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name"),

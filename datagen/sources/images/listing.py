@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from datagen.errors import LeaveoutError
-from datagen.pictures import SUFFIXES
-from datagen.sources.descriptions import from_sentence
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.pictures import SUFFIXES
+from leaveout.datagen.sources.descriptions import from_sentence
 
 _PART_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "testing")
 _UNREAD = (".heic", ".heif", ".cr2", ".cr3", ".nef", ".arw", ".dng", ".svg", ".psd", ".exr")

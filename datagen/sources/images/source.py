@@ -9,15 +9,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from datagen.errors import LeaveoutError, check_range
-from datagen.pictures import UnreadableImage, image_size, load_image
-from datagen.sheets import read_sheet
-from datagen.source import Loss, Plan, Provenance, Rows, Unit
-from datagen.sources.descriptions import names, words_by_column
-from datagen.sources.images.labels import describe_by_table
-from datagen.sources.images.listing import Listing, Picture, describe_by_folder, find_images, printable
-from datagen.store.files import sha256_file
-from datagen.terminal import progress
+from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.pictures import UnreadableImage, image_size, load_image
+from leaveout.datagen.sheets import read_sheet
+from leaveout.datagen.source import Loss, Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.descriptions import names, words_by_column
+from leaveout.datagen.sources.images.labels import describe_by_table
+from leaveout.datagen.sources.images.listing import (
+    Listing,
+    Picture,
+    describe_by_folder,
+    find_images,
+    printable,
+)
+from leaveout.datagen.store.files import sha256_file
+from leaveout.datagen.terminal import progress
 
 FITS = ("pad", "crop", "stretch")
 MAX_SIDE = 2048

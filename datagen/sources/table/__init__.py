@@ -1,5 +1,5 @@
 """A user's table: some columns give the words, and numeric ones the vector."""
 
-from datagen.sources.table.source import Table
+from leaveout.datagen.sources.table.source import Table
 
 __all__ = ["Table"]

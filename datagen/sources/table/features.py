@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import Sheet, column_key
-from datagen.sources.table.numbers import NumberColumn
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sheets import Sheet, column_key
+from leaveout.datagen.sources.table.numbers import NumberColumn
 
 _IDENTIFIER = re.compile(r"(.*_)?id|id_.*|uid|idx|index|#|no\.?|nr\.?|row(_?(id|names?|number))?|unnamed.*|")
 _DATE = re.compile(r"year|month|date|timestamp|.*_date|date_.*")

@@ -8,9 +8,9 @@ from itertools import compress
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import Sheet
-from datagen.sources.descriptions import is_missing, plain
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sheets import Sheet
+from leaveout.datagen.sources.descriptions import is_missing, plain
 
 MARKS = {"point": ".", "comma": ","}
 

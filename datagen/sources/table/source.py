@@ -9,13 +9,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from datagen.errors import LeaveoutError
-from datagen.sheets import Sheet, column_key, read_sheet
-from datagen.source import Plan, Provenance, Rows, Unit
-from datagen.sources.descriptions import from_columns, is_missing, names, words_by_column
-from datagen.sources.table.features import choose_features, dimension_name
-from datagen.sources.table.numbers import MARKS, NumberColumn, settle
-from datagen.splits.phrases import quoted
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sheets import Sheet, column_key, read_sheet
+from leaveout.datagen.source import Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.descriptions import from_columns, is_missing, names, words_by_column
+from leaveout.datagen.sources.table.features import choose_features, dimension_name
+from leaveout.datagen.sources.table.numbers import MARKS, NumberColumn, settle
+from leaveout.datagen.splits.phrases import quoted
 
 _UNIT_ROWS = 100_000
 _NAMED = 50  # features that are printed

@@ -1,5 +1,5 @@
 """Objects of AI2-THOR as the IDE paper's six-dimensional vectors."""
 
-from datagen.sources.thor.source import Thor
+from leaveout.datagen.sources.thor.source import Thor
 
 __all__ = ["Thor"]

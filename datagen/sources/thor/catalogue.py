@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from datagen.sources.thor.things import Thing
+from leaveout.datagen.sources.thor.things import Thing
 
 FILE = Path(__file__).with_name("catalogue.json")
 CREDIT = (

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from datagen.sources.thor.catalogue import FILE, catalogue_text
-from datagen.sources.thor.recordings import read_recordings
-from datagen.terminal import run_command
+from leaveout.datagen.sources.thor.catalogue import FILE, catalogue_text
+from leaveout.datagen.sources.thor.recordings import read_recordings
+from leaveout.datagen.terminal import run_command
 
 
 def main() -> None:

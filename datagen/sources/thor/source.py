@@ -12,17 +12,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from datagen.errors import LeaveoutError, check_range, require
-from datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
-from datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
-from datagen.sources.thor.catalogue import catalogue_text, load_catalogue, shape_codes
-from datagen.sources.thor.recordings import read_recordings
-from datagen.sources.thor.simulator import Simulator, SimulatorLost
-from datagen.sources.thor.survey import survey
-from datagen.sources.thor.things import ADJECTIVES, DIMENSIONS, Thing
-from datagen.splits.recipe import Recipe
-from datagen.store.files import sha256_file
-from datagen.terminal import note
+from leaveout.datagen.errors import LeaveoutError, check_range, require
+from leaveout.datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
+from leaveout.datagen.sources.thor.catalogue import catalogue_text, load_catalogue, shape_codes
+from leaveout.datagen.sources.thor.recordings import read_recordings
+from leaveout.datagen.sources.thor.simulator import Simulator, SimulatorLost
+from leaveout.datagen.sources.thor.survey import survey
+from leaveout.datagen.sources.thor.things import ADJECTIVES, DIMENSIONS, Thing
+from leaveout.datagen.store.files import sha256_file
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.terminal import note
 
 LEAVE_OUT = ("cold apple", "unbroken countertop", "hot bottle", "light creditcard", "dirty bowl")
 SCENES = tuple(f"FloorPlan{rooms + i}" for rooms in (0, 200, 300, 400) for i in range(1, 31))

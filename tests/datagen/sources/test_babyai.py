@@ -6,9 +6,9 @@ import pytest
 from minigrid.core.constants import COLOR_TO_IDX, OBJECT_TO_IDX, STATE_TO_IDX
 
 import datagen
-from datagen import BabyAI, LeaveoutError
-from datagen.sources.babyai import read_grid
-from datagen.sources.balance import draw, row_units
+from leaveout.datagen import BabyAI, LeaveoutError
+from leaveout.datagen.sources.babyai import read_grid
+from leaveout.datagen.sources.balance import draw, row_units
 
 PAPER = {"green locked door", "blue locked door", "red locked door", "blue ball", "green ball"}
 PAPER |= {"yellow key", "grey wall", "blue box", "grey floor"}

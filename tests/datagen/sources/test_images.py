@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import datagen
-from datagen import Images, LeaveoutError
+from leaveout.datagen import Images, LeaveoutError
 
 COLORS = {"red": (200, 0, 0), "blue": (0, 0, 200)}
 

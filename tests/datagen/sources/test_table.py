@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import datagen
-from datagen import LeaveoutError, Table
-from datagen.sheets import Sheet
-from datagen.sources.table.numbers import NumberColumn, settle
+from leaveout.datagen import LeaveoutError, Table
+from leaveout.datagen.sheets import Sheet
+from leaveout.datagen.sources.table.numbers import NumberColumn, settle
 
 HEADER = ["id", "color", "shape", "width mm", "mass", "year"]
 ROWS = [

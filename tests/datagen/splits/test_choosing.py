@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import datagen
-from datagen import LeaveoutError, Recipe
-from datagen.splits.choosing import choose
+from leaveout.datagen import LeaveoutError, Recipe
+from leaveout.datagen.splits.choosing import choose
 from tests.datagen.made_up import DESCRIPTIONS, described
 
 GRID = dict.fromkeys(DESCRIPTIONS, 10)

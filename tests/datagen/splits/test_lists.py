@@ -1,7 +1,7 @@
 import pytest
 
 import datagen
-from datagen import LeaveoutError, Recipe
+from leaveout.datagen import LeaveoutError, Recipe
 from tests.datagen.made_up import DESCRIPTIONS, described
 
 

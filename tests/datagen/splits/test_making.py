@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datagen
-from datagen import LeaveoutError, Recipe
-from datagen.splits import split as split_module
-from datagen.splits.making import compute_split
+from leaveout.datagen import LeaveoutError, Recipe
+from leaveout.datagen.splits.making import compute_split
+from leaveout.datagen.store import split as split_module
 from tests.datagen.made_up import DESCRIPTIONS, described
 
 

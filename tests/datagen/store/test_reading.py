@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import datagen
-from datagen.store import dataset as dataset_module
-from datagen.store import shuffle, writer
+from leaveout.datagen.store import dataset as dataset_module
+from leaveout.datagen.store import shuffle, writer
 from tests.datagen.made_up import Given, described
 
 ROW = st.fixed_dictionaries(
@@ -98,7 +98,7 @@ def test_forked_loader_workers_and_pickles_read_right(pictures, monkeypatch):
 
 @pytest.mark.parametrize("limit", [0, 2**30])
 def test_tensors_are_the_same_resident_or_streamed(pictures, monkeypatch, limit):
-    monkeypatch.setattr("datagen.store.tensors.RESIDENT_BYTES", limit)
+    monkeypatch.setattr("leaveout.datagen.store.tensors.RESIDENT_BYTES", limit)
     dataset, images = pictures
     view = dataset.tensors(["image"])
     assert view.resident == bool(limit)

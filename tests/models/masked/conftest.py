@@ -12,8 +12,8 @@ from PIL import Image
 
 import datagen
 import models
-from datagen.source import Plan, Provenance, Unit
-from datagen.splits.recipe import Recipe
+from leaveout.datagen.source import Plan, Provenance, Unit
+from leaveout.datagen.store.recipe import Recipe
 
 VERBS = {"cut": "red", "wash": "blue", "peel": "lime"}
 NOUNS = {"apple": "yellow", "onion": "purple", "leek": "cyan"}

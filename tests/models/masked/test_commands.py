@@ -9,10 +9,10 @@ import pytest
 import torch
 from PIL import Image
 
-from datagen.errors import LeaveoutError
-from models.masked import predict, validity
-from models.masked.affordance import read_valid_pairs
-from models.masked.guesser import Guesser
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.models.masked import predict, validity
+from leaveout.models.masked.affordance import read_valid_pairs
+from leaveout.models.masked.guesser import Guesser
 
 BOX = (10, 10, 60, 50)
 

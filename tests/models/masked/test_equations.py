@@ -10,11 +10,11 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from torch.testing import assert_close
 
-from models.masked.config import MaskedConfig
-from models.masked.memory import relevance, retrieve
-from models.masked.network import Network
-from models.masked.samples import Draws, Samples, mask_for_training
-from models.masked.vocabulary import MASK, PAD, SPECIAL
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.memory import relevance, retrieve
+from leaveout.models.masked.network import Network
+from leaveout.models.masked.samples import Draws, Samples, mask_for_training
+from leaveout.models.masked.vocabulary import MASK, PAD, SPECIAL
 
 WORDS, WIDTH = 14, 8
 CONFIG = MaskedConfig(layers=2, width=WIDTH, heads=2, dropout=0, visual_weight=0.7, margin=0.3)

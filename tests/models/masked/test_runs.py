@@ -12,15 +12,15 @@ from torch.testing import assert_close
 
 import datagen
 import models
-from datagen.errors import LeaveoutError
-from datagen.sources.toy import Toy
-from models import training
-from models.masked import figures, fitting
-from models.masked.corpus import Corpus
-from models.masked.count import Counts
-from models.masked.guesser import Guesser
-from models.masked.scoring import accuracies
-from models.masked.vocabulary import MASK, PAD, UNKNOWN
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.toy import Toy
+from leaveout.models.masked import figures, fitting
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.count import Counts
+from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.scoring import accuracies
+from leaveout.models.masked.vocabulary import MASK, PAD, UNKNOWN
+from leaveout.models.training import loop as training
 
 
 @pytest.mark.parametrize("model", ["count", "bert", "mm-bert", "artnet"])
@@ -163,9 +163,11 @@ def test_processes_share_out_the_rows_to_score(trained, monkeypatch):
     corpus, rows, asked, shares = guesser.read(run)[0], np.arange(0, 45, 2), [], [[], [], []]
     whole, questions = guesser.best_words(corpus, rows), corpus.questions
     monkeypatch.setattr(corpus, "questions", lambda some: asked.extend(some) or questions(some))
-    monkeypatch.setattr("models.masked.guesser.world_size", lambda: 3)
-    monkeypatch.setattr("models.masked.guesser.rank", lambda: process)
-    monkeypatch.setattr("models.masked.guesser.gather", lambda mine: shares[process].extend(mine) or shares)
+    monkeypatch.setattr("leaveout.models.masked.guesser.world_size", lambda: 3)
+    monkeypatch.setattr("leaveout.models.masked.guesser.rank", lambda: process)
+    monkeypatch.setattr(
+        "leaveout.models.masked.guesser.gather", lambda mine: shares[process].extend(mine) or shares
+    )
     for process in range(3):  # noqa: B007
         best = guesser.best_words(corpus, rows)
     assert sorted(asked) == rows.tolist()

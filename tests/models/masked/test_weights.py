@@ -10,15 +10,15 @@ from safetensors.torch import save_file
 from torch.testing import assert_close
 
 import models
-from datagen.errors import LeaveoutError
-from models import hub
-from models.masked.config import MaskedConfig
-from models.masked.network import Network
-from models.masked.pretrained import load_bert, with_pretrained_sizes
-from models.masked.regions import Features, NoRegions, Pixels
-from models.masked.resnet import ResNet
-from models.masked.samples import Samples
-from models.masked.vocabulary import MASK, PAD, SPECIAL, Vocabulary
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.models.backbones import hub
+from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.masked.network import Network
+from leaveout.models.masked.pretrained import load_bert, with_pretrained_sizes
+from leaveout.models.masked.regions import Features, NoRegions, Pixels
+from leaveout.models.masked.resnet import ResNet
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import MASK, PAD, SPECIAL, Vocabulary
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "wash", "the", "cut", "apple", "on", "##ion"]
 CPU = torch.device("cpu")
@@ -124,7 +124,7 @@ def test_features_are_computed_once_and_again_only_for_damage_or_other_weights(
         return Features(kitchen, stand_in, CPU).features.tolist(), Counting.images
 
     monkeypatch.setenv("LEAVEOUT_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("models.masked.regions._CHUNK", 9)
+    monkeypatch.setattr("leaveout.models.masked.regions._CHUNK", 9)
     first, files = Counting(3, 512), sorted(kitchen.path.rglob("*"))
     features, images = computed(first)
     assert computed(first) == (features, 0)

@@ -10,7 +10,7 @@ import pytest
 
 import datagen
 import models
-from models.report.page import write_report
+from leaveout.models.report.page import write_report
 from tests.datagen.made_up import described
 
 HOSTILE = "<b>=1+1"

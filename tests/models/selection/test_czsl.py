@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import auc, roc_auc_score
 
-from models.selection.czsl import czsl_metrics
-from models.selection.truth import Truth
+from leaveout.models.selection.czsl import czsl_metrics
+from leaveout.models.selection.truth import Truth
 
 DESCRIPTIONS = ["blue cone", "blue cube", "green cone", "red cone", "red cube"]
 NOVEL = np.array([True, False, False, False, True])

@@ -5,9 +5,9 @@ from scipy import stats
 
 import datagen
 import models
-from models.selection import examples, figures
-from models.selection.ide import compose, gaussian_entropy, gaussian_loss
-from models.selection.learned import Learned
+from leaveout.models.selection import examples, figures
+from leaveout.models.selection.ide import compose, gaussian_entropy, gaussian_loss
+from leaveout.models.selection.learned import Learned
 
 
 def closed_form(dataset, words, column="composition"):

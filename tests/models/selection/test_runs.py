@@ -6,9 +6,9 @@ import torch
 
 import datagen
 import models
-from datagen import LeaveoutError
-from models.selection import figures, metrics
-from models.selection.learned import Learned
+from leaveout.datagen import LeaveoutError
+from leaveout.models.selection import figures, metrics
+from leaveout.models.selection.learned import Learned
 
 RED_METAL_BALL, RED_RUBBER_BALL = [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]
 

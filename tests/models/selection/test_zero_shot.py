@@ -7,8 +7,8 @@ import torch
 from PIL import Image
 
 import models
-from datagen import LeaveoutError
-from models.selection import zero_shot
+from leaveout.datagen import LeaveoutError
+from leaveout.models.selection import zero_shot
 
 
 @pytest.fixture(scope="module")

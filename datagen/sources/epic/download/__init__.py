@@ -1,5 +1,5 @@
 """Downloading EPIC-KITCHENS' videos and frames."""
 
-from datagen.sources.epic.download.downloading import download_epic
+from leaveout.datagen.sources.epic.download.downloading import download_epic
 
 __all__ = ["download_epic"]

@@ -9,9 +9,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.clocks import in_extension
-from datagen.sources.epic.download.transfer import TransferFailed, read_text
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic.clocks import in_extension
+from leaveout.datagen.sources.epic.download.transfer import TransferFailed, read_text
 
 _HOST = "https://data.bris.ac.uk/datasets/"
 _LISTS = (

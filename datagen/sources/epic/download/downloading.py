@@ -6,13 +6,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.cells import parse_participants
-from datagen.sources.epic.download.catalogue import RemoteFile, list_files
-from datagen.sources.epic.download.transfer import TransferFailed, fetch, md5_file, part_of, remote_size
-from datagen.sources.epic.layout import KINDS
-from datagen.store.files import write_lock
-from datagen.terminal import note, progress
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic.cells import parse_participants
+from leaveout.datagen.sources.epic.download.catalogue import RemoteFile, list_files
+from leaveout.datagen.sources.epic.download.transfer import (
+    TransferFailed,
+    fetch,
+    md5_file,
+    part_of,
+    remote_size,
+)
+from leaveout.datagen.sources.epic.layout import KINDS
+from leaveout.datagen.store.files import write_lock
+from leaveout.datagen.terminal import note, progress
 
 LICENCE = (
     "EPIC-KITCHENS is by Damen et al., under CC BY-NC 4.0: give credit, and make no commercial use.\n"

@@ -10,11 +10,11 @@ import psutil
 import pytest
 
 import datagen
-from blender.quality import QUALITIES, Layer
-from blender.shot import Shot, project
-from datagen.errors import LeaveoutError
-from datagen.sources.blender import Blender
-from datagen.sources.blender.process import BlenderProcess
+from leaveout.blender.quality import QUALITIES, Layer
+from leaveout.blender.shot import Shot, project
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.blender import Blender
+from leaveout.datagen.sources.blender.process import BlenderProcess
 from tests.datagen.made_up import contents
 from tests.datagen.processes import alive, wait_for
 
@@ -33,7 +33,7 @@ def blenders(pid=None):
     found = set()
     for child in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if child.cmdline()[2:4] == ["-m", "blender"]:
+            if child.cmdline()[2:4] == ["-m", "leaveout.blender"]:
                 found.add(child)
     return found
 
@@ -148,7 +148,7 @@ def test_a_crashed_or_hung_blender_is_started_again(capfd, monkeypatch):
         second.suspend()
         process._timeout = 1
         # The short wait is for the frozen Blender alone: on a busy machine the next needs longer to start.
-        monkeypatch.setattr("datagen.sources.blender.process.note", patient_again)
+        monkeypatch.setattr("leaveout.datagen.sources.blender.process.note", patient_again)
         np.testing.assert_equal(process.render(SHOT, DRAFT), expected)
         assert "Blender gave no answer for 1 s" in capfd.readouterr().out
         assert not alive(second)

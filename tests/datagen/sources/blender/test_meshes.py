@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import datagen
-from blender.quality import QUALITIES
-from blender.shot import Shot
-from datagen.errors import LeaveoutError
-from datagen.sources.blender import Blender
-from datagen.sources.blender.process import BlenderProcess
+from leaveout.blender.quality import QUALITIES
+from leaveout.blender.shot import Shot
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.blender import Blender
+from leaveout.datagen.sources.blender.process import BlenderProcess
 
 # A lopsided tetrahedron with z up, far from the origin and in millimetres.
 POINTS = np.array([(0, 0, 0), (400, 0, 0), (100, 300, 0), (50, 50, 700)], np.float32) + 1000

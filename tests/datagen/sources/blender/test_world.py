@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender.shot import CAMERA, LIGHTS, project
-from datagen.errors import LeaveoutError
-from datagen.sources.blender import Blender
-from datagen.sources.blender.world import COLORS, SHAPES, Description
+from leaveout.blender.shot import CAMERA, LIGHTS, project
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.blender import Blender
+from leaveout.datagen.sources.blender.world import COLORS, SHAPES, Description
 
 
 def rows_of(plan):

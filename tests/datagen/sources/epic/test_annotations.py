@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 
 import datagen
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.annotations import read_annotations
-from datagen.sources.epic.objects import read_objects
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic.annotations import read_annotations
+from leaveout.datagen.sources.epic.objects import read_objects
 from tests.datagen.sources.epic.footage import write_actions, write_objects, write_table
 
 ACTIONS = [

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datagen.errors import LeaveoutError
-from datagen.sources.epic import cells
-from datagen.sources.epic.cells import BadCell
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic import cells
+from leaveout.datagen.sources.epic.cells import BadCell
 
 
 @given(st.integers(0, 3_599_999), st.sampled_from(".,"))

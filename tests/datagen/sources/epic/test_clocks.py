@@ -2,8 +2,8 @@ import csv
 
 import numpy as np
 
-from datagen.sources.epic.cells import parse_time
-from datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.cells import parse_time
+from leaveout.datagen.sources.epic.clocks import Clock
 
 
 def rows(path):

@@ -6,9 +6,9 @@ from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file, save_file
 
 import datagen
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.detector import DEFAULT_DETECTOR, Detector
-from datagen.sources.epic.video import read_frames
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.video.decoding import read_frames
+from leaveout.datagen.video.detector import DEFAULT_DETECTOR, Detector
 from tests.datagen.sources.epic import footage
 
 

@@ -5,10 +5,10 @@ import pytest
 from scipy.stats import chi2_contingency
 
 import datagen
-from datagen.errors import LeaveoutError
-from datagen.sources.epic.kitchen import write_kitchen, write_script
-from datagen.sources.epic.scenes import Scene
-from datagen.sources.epic.words import find_words
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.sources.epic.kitchen import write_kitchen, write_script
+from leaveout.datagen.sources.epic.scenes import Scene
+from leaveout.datagen.sources.epic.words import find_words
 
 
 def test_the_demo_is_marked_and_equals_its_files_read_as_a_root(tmp_path, cli):

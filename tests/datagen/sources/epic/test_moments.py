@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datagen.sources.epic.annotations import Action
-from datagen.sources.epic.clocks import Clock
-from datagen.sources.epic.moments import boxed_frames, keyframes
+from leaveout.datagen.sources.epic.annotations import Action
+from leaveout.datagen.sources.epic.clocks import Clock
+from leaveout.datagen.sources.epic.moments import boxed_frames, keyframes
 
 CLOCK = Clock(60, 60.0)  # both clocks agree, so frame n is at n / 60
 spans = st.lists(st.tuples(st.integers(1, 600), st.integers(0, 300)), min_size=1, max_size=8)

@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 
 import datagen
-from datagen.sources.epic.kitchen import write_kitchen
+from leaveout.datagen.sources.epic.kitchen import write_kitchen
 
 ROOT = Path(datagen.__file__).parent.parent
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import datagen
-from datagen import Epic
-from datagen.errors import LeaveoutError
+from leaveout.datagen import Epic
+from leaveout.datagen.errors import LeaveoutError
 from tests.datagen.sources.epic import footage
 from tests.datagen.sources.epic.footage import NTSC, RED, decode, number_in, steady
 

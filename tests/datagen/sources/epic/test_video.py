@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from datagen.sources.epic.video import Damage, read_frames
+from leaveout.datagen.video.decoding import Damage, read_frames
 from tests.datagen.sources.epic.footage import NTSC, number_in, picture, steady, write_video
 
 

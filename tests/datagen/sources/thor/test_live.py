@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 import datagen
-from datagen import LeaveoutError, Thor
-from datagen.sources.thor.simulator import Simulator
+from leaveout.datagen import LeaveoutError, Thor
+from leaveout.datagen.sources.thor.simulator import Simulator
 
 SCENES = ("FloorPlan1", "FloorPlan301")
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import datagen
-from datagen import LeaveoutError, Thor
-from datagen.sources.thor import catalogue
-from datagen.sources.thor.recordings import read_recordings
-from datagen.sources.thor.source import SCENES
-from datagen.sources.thor.things import Thing
+from leaveout.datagen import LeaveoutError, Thor
+from leaveout.datagen.sources.thor import catalogue
+from leaveout.datagen.sources.thor.recordings import read_recordings
+from leaveout.datagen.sources.thor.source import SCENES
+from leaveout.datagen.sources.thor.things import Thing
 
 PAPER = {"cold apple", "unbroken countertop", "hot bottle", "light creditcard", "dirty bowl"}
 

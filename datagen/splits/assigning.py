@@ -1,0 +1,96 @@
+"""Dealing rows, or groups of rows, into parts, once the held-out compositions are known.
+
+`codes` is each row's composition, and `held` says of each composition whether it is held out.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.store.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, chunks
+
+
+def count_codes(codes: np.ndarray, n: int) -> np.ndarray:
+    """How often each of `n` codes occurs."""
+    return sum((np.bincount(codes[span], minlength=n) for span in chunks(len(codes))), np.zeros(n, np.int64))
+
+
+def deal_rows(codes: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
+    """Give `val` and `test_seen` their exact share of each composition, drawn uniformly, chunk by chunk."""
+    left = count_codes(codes, len(held))
+    test = np.minimum(np.rint(left * recipe.test).astype(np.int64), left - 1)
+    val = np.minimum(np.rint(left * recipe.val).astype(np.int64), left - 1 - test)
+    labels = np.empty(len(codes), np.int8)
+    for span in chunks(len(codes)):
+        here = codes[span]
+        counts = np.bincount(here, minlength=len(held))
+        to_test = rng.hypergeometric(test, left - test, counts)
+        to_val = rng.hypergeometric(val, left - test - val, counts - to_test)
+        left, test, val = left - counts, test - to_test, val - to_val
+
+        shuffle = rng.permutation(len(here))
+        order = shuffle[np.argsort(here[shuffle], kind="stable")]
+        rank = np.empty(len(here), np.int64)  # a row's random place among those of its composition
+        rank[order] = np.arange(len(here)) - np.repeat(np.cumsum(counts) - counts, counts)
+        choices = [held[here], rank < to_test[here], rank < (to_test + to_val)[here]]
+        labels[span] = np.select(choices, [TEST_NOVEL, TEST_SEEN, VAL], TRAIN)
+    return labels
+
+
+def deal_groups(
+    codes: np.ndarray, groups: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator
+) -> np.ndarray:
+    """Put each group in one part. Rows that do not belong in their group's part go unused."""
+    contents: list[Counter[int]] = [Counter() for _ in range(int(groups.max()) + 1)]
+    pairs, sizes = np.unique(groups.astype(np.int64) * len(held) + codes, return_counts=True)
+    for pair, size in zip(pairs.tolist(), sizes.tolist(), strict=True):
+        contents[pair // len(held)][pair % len(held)] = size
+    seen = [{code: n for code, n in content.items() if not held[code]} for content in contents]
+    novel = [{code: n for code, n in content.items() if held[code]} for content in contents]
+
+    part = np.full(len(contents), UNUSED, np.int8)
+    order = rng.permutation(len(contents)).tolist()
+    trained: set[int] = set()
+    for group in sorted(order, key=lambda group: bool(novel[group])):
+        if not seen[group]:
+            part[group] = TEST_NOVEL
+        elif seen[group].keys() - trained:  # so that no row of val or test_seen is in fact unseen
+            part[group] = TRAIN
+            trained |= seen[group].keys()
+
+    counts = count_codes(codes, len(held))
+    # A group that mixes held-out rows with others serves one kind only, so it is tested as rarely as they.
+    _fill(part, TEST_NOVEL, order, novel, counts * held * max(recipe.test + recipe.val, recipe.novel))
+    _fill(part, TEST_SEEN, order, seen, counts * ~held * recipe.test)
+    _fill(part, VAL, order, seen, counts * ~held * recipe.val)
+    part[part == UNUSED] = TRAIN
+
+    labels = part[groups]
+    labels[held[codes] != (labels == TEST_NOVEL)] = UNUSED
+    return labels
+
+
+def _fill(
+    part: np.ndarray, label: int, order: list[int], contents: list[dict[int, int]], quota: np.ndarray
+) -> None:
+    """Give a part free groups: first those that fit each composition's quota, then any, up to the total."""
+    taken = np.zeros(len(quota))
+    for group in np.flatnonzero(part == label):
+        for code, n in contents[group].items():
+            taken[code] += n
+    lacking = quota.sum() - taken.sum()
+
+    def fits(content: dict[int, int]) -> bool:
+        first = any(taken[code] == 0 and quota[code] >= n for code, n in content.items())
+        return first or sum(quota[code] - taken[code] - n for code, n in content.items()) >= 0
+
+    for stratified in (True, False):
+        for group in order:
+            content = contents[group]
+            size = sum(content.values())
+            if part[group] == UNUSED and size and (fits(content) if stratified else lacking >= size / 2):
+                part[group] = label
+                lacking -= size
+                for code, n in content.items():
+                    taken[code] += n

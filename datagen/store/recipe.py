@@ -1,0 +1,56 @@
+"""How a split is made. A split stores its recipe, so that it can be made again when the rows change."""
+
+import re
+from dataclasses import dataclass
+
+from leaveout.datagen.errors import LeaveoutError, check_range
+
+PARTS = ("train", "val", "test_seen", "test_novel")
+CHOOSING_METHODS = ("random", "mcd", "no-shortcut")
+METHODS = ("leave-out", *CHOOSING_METHODS, "share", "column", "list")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The method of a split and its options.
+
+    - `leave-out` holds out the compositions that contain all words of a phrase in `leave_out`. With no
+      phrase it holds out nothing, which is a plain random split.
+    - `random`, `mcd` and `no-shortcut` choose `count` compositions themselves, another set for each `fold`.
+    - `share` holds out random compositions until they have the share `novel` of all rows.
+    - `column` tests on whole values of the column `by`, such as participants.
+    - `list` follows `assigned`, as `read_split_list` reads it.
+    """
+
+    name: str = "novel"
+    method: str = "leave-out"
+    leave_out: tuple[str, ...] = ()
+    skip_absent: bool = False  # skip, and name, the phrases that cannot be held out, instead of refusing
+    val: float = 0.1  # shares of the rows that are not held out
+    test: float = 0.1
+    seed: int = 0
+    count: int | None = None
+    fold: int = 0
+    novel: float = 0.145
+    by: str | None = None
+    assigned: tuple[tuple[str, str, str], ...] = ()  # (group or row, composition or "" for all, part)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.-]{0,99}", self.name):
+            raise LeaveoutError(f'"{self.name}" cannot name a split. Use letters, digits, "-", "_" and ".".')
+        if self.method not in METHODS:
+            raise LeaveoutError(
+                f'there is no split method "{self.method}". Use one of: {", ".join(METHODS)}.'
+            )
+        if isinstance(self.leave_out, str):
+            object.__setattr__(self, "leave_out", (self.leave_out,))
+        if self.leave_out and self.method != "leave-out":
+            raise LeaveoutError(f'the method "{self.method}" takes no --leave-out. Give one or the other.')
+        if (self.method == "column") != (self.by is not None):
+            raise LeaveoutError("--method column and --by COLUMN go together. Give both or neither.")
+        check_range("--val", self.val, 0, 0.45)
+        check_range("--test", self.test, 0, 0.45)
+        check_range("--novel", self.novel, 0, 0.9)
+        check_range("--seed", self.seed, 0, 2**32 - 1)
+        if self.count is not None:
+            check_range("--count", self.count, 1, 100_000)

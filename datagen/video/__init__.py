@@ -1,0 +1,1 @@
+"""Frames of videos, their regions and the detector, for every source of actions."""

@@ -1,0 +1,1 @@
+"""Pretrained networks by name: one loader, and one cache of their features."""

@@ -1,0 +1,184 @@
+"""A run: the folder that holds a trained model, how it was made, and what it scored."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, check_range, sha256_file, write_atomic
+from leaveout.models.runs.record import (
+    RECORD,
+    STANDARD_FILES,
+    claim,
+    is_sound,
+    new_record,
+    read_record,
+    seal,
+    write_json,
+)
+from leaveout.models.runs.tensorfile import FORMAT, DamagedError, read_tensors, write_tensors
+from leaveout.models.training.devices import on_first, rank
+from leaveout.models.training.settings import load_config
+
+C = TypeVar("C")
+
+
+class Run:
+    """A run's folder. `Run(path)` reads one and `Run.start` writes one; only process 0 writes."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.record = read_record(self.path)
+        self.model: str = self.record["model"]
+        self.seed: int = self.record["seed"]
+        self.config: dict[str, Any] = self.record["config"]
+        self.provenance: str = self.record["dataset"]["provenance"]
+        self._written = set(STANDARD_FILES)
+
+    @classmethod
+    @contextmanager
+    def start(
+        cls,
+        out: str | Path,
+        *,
+        model: str,
+        config: Any,
+        seed: int,
+        dataset: datagen.Dataset,
+        split: datagen.Split,
+        overwrite: bool = False,
+        inputs: Mapping[str, str] | None = None,
+    ) -> Iterator[Run]:
+        """Hold `out` for training, new or resumed, and seed torch. Do nothing more if it is `finished`.
+
+        `inputs` holds fingerprints of whatever else decides the result, such as an encoder's weights.
+        """
+        check_range("--seed", seed, 0, 2**32 - 1)
+        record = new_record(Path(out), model, config, seed, dataset, split, inputs or {})
+        with ExitStack() as held:
+            on_first(lambda: claim(Path(out), record, split, overwrite, held))
+            run = cls(out)
+            on_first(lambda: None)  # all have read the record before process 0 may change it
+            torch.manual_seed(seed)
+            yield run
+
+    @property
+    def finished(self) -> bool:
+        """Whether training and scoring are done."""
+        return bool(self.record["files"])
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The scores that training ended with."""
+        if not self.finished:
+            raise self._unfinished()
+        return self.load_json("metrics")
+
+    def settings(self, kind: type[C]) -> C:
+        """The config, as the dataclass that it was."""
+        return load_config(kind, self.config)
+
+    def dataset(self, path: str | Path | None = None) -> datagen.Dataset:
+        """The data set that the run was trained on; `path` says where, if it has moved."""
+        place = Path(path or os.path.normpath(self.path.resolve() / self.record["dataset"]["path"]))
+        if not place.is_dir():
+            raise LeaveoutError(
+                f"the data set of {self.path} is not at {place}.\n"
+                "Move it back, generate it there again, or give its place to `models eval` with --dataset."
+            )
+        dataset = datagen.Dataset(place)
+        if dataset.fingerprint != self.record["dataset"]["fingerprint"]:
+            raise LeaveoutError(
+                f"{self.path} does not fit {place}: it was trained on other rows.\n"
+                "Restore that data set, or train again with --overwrite."
+            )
+        return dataset
+
+    def split(self, dataset: datagen.Dataset) -> datagen.Split:
+        """The run's own copy of its split."""
+        return datagen.Split.load(self._checked("split.h5"), dataset)
+
+    def has(self, name: str) -> bool:
+        """Whether the tensors `name` are stored, and sound."""
+        try:
+            read_tensors(self.path / f"{name}.safetensors")
+        except DamagedError:
+            return False
+        self._written.add(f"{name}.safetensors")
+        return True
+
+    def save_tensors(self, name: str, tensors: Mapping[str, Tensor]) -> None:
+        """Store `<name>.safetensors`."""
+        self._written.add(f"{name}.safetensors")
+        on_first(lambda: write_tensors(self.path / f"{name}.safetensors", tensors))
+
+    def load_tensors(self, name: str) -> dict[str, Tensor]:
+        """Read `<name>.safetensors` to the CPU."""
+        return read_tensors(self._existing(f"{name}.safetensors"))[0]
+
+    def load_weights(self, net: nn.Module) -> None:
+        """Put the trained weights into `net`, and set it to evaluation mode."""
+        try:
+            net.load_state_dict(self.load_tensors("weights"))
+        except RuntimeError as error:
+            raise LeaveoutError(
+                f"the weights in {self.path} do not fit its config.\n"
+                f"Undo any edit of {RECORD}, or train again with --overwrite."
+            ) from error
+        net.eval()
+
+    def save_json(self, name: str, value: Any) -> None:
+        """Store `<name>.json`."""
+        self._written.add(f"{name}.json")
+        on_first(lambda: write_json(self.path / f"{name}.json", value))
+
+    def load_json(self, name: str) -> Any:
+        """Read `<name>.json`."""
+        return json.loads(self._checked(f"{name}.json").read_bytes())
+
+    def save_curve(self, points: Sequence[Mapping[str, float]]) -> None:
+        """Store `loss.csv`, one line an epoch."""
+        text = io.StringIO()
+        names = dict.fromkeys(["epoch", "step", "loss", *(name for point in points for name in point)])
+        writer = csv.DictWriter(text, names, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(points)
+        if rank() == 0:
+            write_atomic(self.path / "loss.csv", text.getvalue().encode())
+
+    def labelled(self, result: Mapping[str, Any]) -> dict[str, Any]:
+        """A result with the format, the model and the kind of data that it stands on."""
+        return {"format": FORMAT, "model": self.model, "provenance": self.provenance, **result}
+
+    def finish(self, metrics: Mapping[str, Any]) -> None:
+        """Store `metrics.json`, mark the run as finished and drop its checkpoints."""
+        self.save_json("metrics", self.labelled(metrics))
+        files = filter(Path.exists, (self.path / name for name in sorted(self._written)))
+        self.record["files"] = {file.name: sha256_file(file) for file in files}
+        on_first(lambda: seal(self.path, self.record))
+
+    def _existing(self, name: str) -> Path:
+        if not self.finished and not (self.path / name).exists():
+            raise self._unfinished()
+        return self.path / name
+
+    def _checked(self, name: str) -> Path:
+        file = self._existing(name)
+        if not is_sound(self.path, self.record, name):
+            raise DamagedError(file)
+        return file
+
+    def _unfinished(self) -> LeaveoutError:
+        return LeaveoutError(
+            f"{self.path} has not finished training.\nRun the same `models train` to resume."
+        )

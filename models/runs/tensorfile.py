@@ -1,0 +1,60 @@
+"""Safetensors files that carry a format version, a JSON state and a checksum of both. Nothing is pickled."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from leaveout.datagen.support import LeaveoutError, check_format, write_atomic
+
+FORMAT = 1
+
+
+class DamagedError(LeaveoutError):
+    """A file of a run is missing, or is not what was written."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(
+            f"{file} is {'damaged' if file.exists() else 'missing'}.\n"
+            "Restore it from a copy, or run the same `models train` again to repair the run."
+        )
+
+
+def write_tensors(file: Path, tensors: Mapping[str, Tensor], state: Any = None) -> None:
+    """Write the file whole or not at all."""
+    copies = {
+        name: tensor.detach().to("cpu", copy=True).contiguous()  # copies, as tied weights share memory
+        for name, tensor in tensors.items()
+    }
+    header = {"format": FORMAT, "state": state, "sha256": digest(copies, state)}
+    write_atomic(file, save(copies, {"leaveout": json.dumps(header)}))
+
+
+def read_tensors(file: Path) -> tuple[dict[str, Tensor], Any]:
+    """The tensors and the state, checked against their checksum."""
+    try:
+        with safe_open(file, "pt") as opened:
+            header = json.loads(opened.metadata()["leaveout"])
+            check_format(header["format"], file, FORMAT)
+            tensors = {name: opened.get_tensor(name).clone() for name in opened.keys()}  # noqa: SIM118
+        if header["sha256"] == digest(tensors, header["state"]):
+            return tensors, header["state"]
+    except (FileNotFoundError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise DamagedError(file) from error
+    raise DamagedError(file)
+
+
+def digest(tensors: Mapping[str, Tensor], state: Any = None) -> str:
+    """The SHA-256 of the tensors, with their names and shapes, and of the state."""
+    total = hashlib.sha256(json.dumps(state).encode())
+    for name, tensor in sorted(tensors.items()):
+        total.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
+        if tensor.numel():
+            total.update(tensor.cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return total.hexdigest()

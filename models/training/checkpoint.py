@@ -1,0 +1,89 @@
+"""How far training has come: all that an exact resume needs, and the two files that keep it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from leaveout.datagen.support import LeaveoutError, note
+from leaveout.models.runs.tensorfile import DamagedError, read_tensors, write_tensors
+from leaveout.models.training.adamw import AdamW
+from leaveout.models.training.devices import rank
+
+CHECKPOINTS = ("checkpoint.safetensors", "checkpoint-before.safetensors")
+
+
+class Checkpoint:
+    """The state of the loop. Making one restores the newest sound checkpoint in `folder`, if any."""
+
+    def __init__(self, folder: Path, net: nn.Module, optimizer: AdamW, scaler: torch.GradScaler) -> None:
+        self.files = [folder / name for name in CHECKPOINTS]
+        self.net, self.optimizer, self.scaler = net, optimizer, scaler
+        self.step = 0
+        self.loss = torch.zeros((), device=next(net.parameters()).device)  # summed over this epoch's rows
+        self.curve: list[dict[str, float]] = []
+        self.best: dict[str, Tensor] = {}
+        self.best_scores: list[float] = []
+        self.stale = 0  # validations since the best one
+        for file in filter(Path.exists, self.files):
+            try:
+                self._restore(*read_tensors(file))
+                break
+            except DamagedError:
+                if rank() == 0:
+                    note(f"{file} is damaged, so the steps that it held are taken again.")
+        if self.step and rank() == 0:
+            note(f"Resuming {folder} after step {self.step:,}.")
+
+    def end_epoch(self, rows: int, scores: Mapping[str, float], keep_best: bool) -> None:
+        """Add a point to the curve, and remember the weights if they are the best so far."""
+        point = {"epoch": len(self.curve) + 1, "step": self.step, "loss": self.loss.item() / rows}
+        self.curve.append(point | {name: float(score) for name, score in scores.items()})
+        self.loss.zero_()
+        if scores and keep_best:
+            self.stale += 1
+            if (values := list(map(float, scores.values()))) > self.best_scores:
+                self.best_scores, self.stale = values, 0
+                self.best = {
+                    name: value.to("cpu", copy=True) for name, value in self.net.state_dict().items()
+                }
+
+    def check_finite(self, weights: bool) -> None:
+        """Stop if the loss is NaN or infinite; with `weights`, also if a weight is."""
+        if all(
+            tensor.isfinite().all() for tensor in (self.loss, *(self.net.parameters() if weights else ()))
+        ):
+            return
+        kept = f" The last good checkpoint stays in {self.files[0]}." if self.files[0].exists() else ""
+        raise LeaveoutError(
+            f"the loss became NaN or infinite by step {self.step:,}.{kept}\n"
+            "Train with a lower rate (--set lr=..) or with clipping (--set clip=1), "
+            "and check the data for extreme values."
+        )
+
+    def save(self) -> None:
+        """Write a checkpoint, and keep the one before it in case this one is damaged later."""
+        tensors = {"loss/": self.loss}
+        tensors |= {f"net/{name}": value for name, value in self.net.state_dict().items()}
+        tensors |= {f"best/{name}": value for name, value in self.best.items()}
+        tensors |= {f"adamw/{name}": value for name, value in self.optimizer.state_dict().items()}
+        state = {name: getattr(self, name) for name in ("step", "curve", "best_scores", "stale")}
+        if self.files[0].exists():
+            self.files[0].replace(self.files[1])
+        write_tensors(self.files[0], tensors, state | {"scaler": self.scaler.state_dict()})
+
+    def _restore(self, tensors: Mapping[str, Tensor], state: Mapping[str, Any]) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        for key, value in tensors.items():
+            part, _, name = key.partition("/")
+            parts.setdefault(part, {})[name] = value
+        self.loss.copy_(parts["loss"][""])
+        self.net.load_state_dict(parts["net"])
+        self.best = parts.get("best", {})
+        self.optimizer.load_state_dict(parts["adamw"])
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
+        self.step, self.curve = state["step"], state["curve"]
+        self.best_scores, self.stale = state["best_scores"], state["stale"]

@@ -1,0 +1,79 @@
+"""Where a model runs: the device, and the processes that `torchrun` starts."""
+
+import atexit
+import os
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+
+from leaveout.datagen.support import LeaveoutError
+
+T = TypeVar("T")
+
+
+def pick_device(name: str | torch.device = "auto") -> torch.device:
+    """The device for `--device`. Under `torchrun` each process takes its own GPU and joins the others."""
+    name = str(name)
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", name):
+        raise LeaveoutError(f'there is no device "{name}".\nUse --device auto, cpu, cuda or cuda:N.')
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device("cpu") if name == "cpu" else _claim_gpu(name)
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1 and "RANK" in os.environ and not _joined():
+        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        atexit.register(dist.destroy_process_group)
+    return device
+
+
+def _claim_gpu(name: str) -> torch.device:
+    if not torch.cuda.is_available():
+        raise LeaveoutError(
+            f"--device {name} was asked for, but torch {torch.__version__} finds no GPU.\n"
+            "Use --device cpu, or install a CUDA build of torch on a machine with a GPU."
+        )
+    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
+    if index >= torch.cuda.device_count():
+        raise LeaveoutError(
+            f"this needs GPU {index}, but the machine has {torch.cuda.device_count()}, numbered from 0.\n"
+            "Choose another --device, or start at most one process for each GPU."
+        )
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
+
+
+def _joined() -> bool:
+    return dist.is_available() and dist.is_initialized()
+
+
+def rank() -> int:
+    """This process's number; 0 without `torchrun`."""
+    return dist.get_rank() if _joined() else 0
+
+
+def world_size() -> int:
+    """The number of processes; 1 without `torchrun`."""
+    return dist.get_world_size() if _joined() else 1
+
+
+def gather(value: T) -> list[T]:
+    """Every process's value, in the order of their ranks."""
+    if world_size() == 1:
+        return [value]
+    values: list[Any] = [None] * world_size()
+    dist.all_gather_object(values, value)
+    return values
+
+
+def on_first(action: Callable[[], object]) -> None:
+    """Do something in process 0 while the others wait. If it fails they leave, and only it says why."""
+    failed = True
+    try:
+        if rank() == 0:
+            action()
+        failed = False
+    finally:
+        if gather(failed)[0] and rank() != 0:
+            raise SystemExit(1)

@@ -1,0 +1,224 @@
+"""The one training loop: seeds, exact resume, early stopping, mixed precision and `torchrun`.
+
+All randomness comes from (seed, step), so a checkpoint needs no generator's state, and any number of
+processes draw the same batches as one.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from leaveout.datagen.support import LeaveoutError, check_range, note, progress
+from leaveout.models.runs.run import Run
+from leaveout.models.training.adamw import AdamW
+from leaveout.models.training.checkpoint import Checkpoint
+from leaveout.models.training.devices import rank, world_size
+
+CHECKPOINT_SECONDS = 30.0
+_LOOK_EVERY = 20  # steps between looks at the loss; a look makes the CPU wait for the GPU
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The loop's settings. A model's config extends this class, with its own defaults."""
+
+    epochs: int = 100
+    batch_size: int = 256  # for each process
+    lr: float = 1e-3
+    eps: float = 1e-8  # AdamW's
+    weight_decay: float = 0.0  # on matrices only
+    warmup: float = 0.0  # the share of steps over which the rate rises from zero
+    decay: Literal["constant", "cosine"] = "constant"
+    clip: float = 0.0  # the largest norm of the gradient; 0 leaves it alone
+    patience: int = 0  # stop after so many validations with no gain, and keep the best; 0 keeps the last
+    validate_every: int = 1  # epochs
+    amp: bool = False  # mixed precision, on CUDA only
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "validate_every"):
+            check_range(name, getattr(self, name), 1, 10**7)
+        for name in ("lr", "weight_decay", "clip", "patience"):
+            check_range(name, getattr(self, name), 0, 10**9)
+        check_range("eps", self.eps, 1e-30, 1)
+        check_range("warmup", self.warmup, 0, 1)
+
+    def rate(self, step: int, steps: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        rising = math.ceil(self.warmup * steps)
+        if step < rising:
+            return self.lr * (step + 1) / rising
+        if self.decay == "cosine":
+            return self.lr * (1 + math.cos(math.pi * (step - rising) / (steps - rising))) / 2
+        return self.lr
+
+
+@dataclass
+class Step:
+    """One step of training, as a model's `loss` and `fetch` see it."""
+
+    seed: int
+    number: int  # from 0
+    steps: int  # in the whole schedule
+    batch: np.ndarray  # the row numbers of all processes together
+    share: slice  # this process's part of `batch`
+    data: Any = None  # what `fetch` returned
+
+    @property
+    def rows(self) -> np.ndarray:
+        """This process's row numbers."""
+        return self.batch[self.share]
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """The same in every process: draw for all of `batch`, then take `share`."""
+        return np.random.default_rng([self.seed, 1, self.number])
+
+
+def check_training_rows(rows: np.ndarray) -> None:
+    """Refuse a split that leaves nothing to learn from."""
+    if not len(rows):
+        raise LeaveoutError("the split has no training rows.\nChoose another split, or generate more rows.")
+
+
+def fit(
+    run: Run,
+    net: nn.Module,
+    rows: np.ndarray,
+    schedule: Schedule,
+    loss: Callable[[Step], Tensor],
+    *,
+    validate: Callable[[], Mapping[str, float]] | None = None,
+    fetch: Callable[[Step], Any] | None = None,
+) -> None:
+    """Train `net` where it lies, from the run's checkpoint if there is one, and store its weights.
+
+    `loss` is a mean over `step.rows`. `validate` gives scores, higher being better; the first decides and
+    the others break ties. `fetch` runs a step ahead, in a thread. `net` is left in evaluation mode.
+    """
+    check_training_rows(rows)
+    if run.has("weights"):
+        run.load_weights(net)
+        return
+    learner = Learner(net, schedule)
+    per_epoch = math.ceil(len(rows) / (schedule.batch_size * world_size()))
+    state = Checkpoint(run.path, net, learner.optimizer, learner.scaler)
+    steps = _steps(rows, schedule, run.seed, per_epoch, state.step)
+    saved = time.monotonic()
+    net.train()
+    bar = progress(per_epoch * schedule.epochs, run.model, "step")
+    with bar if rank() == 0 else nullcontext(lambda steps: None) as advance:
+        advance(state.step)
+        for step in fetch_ahead(steps, fetch) if fetch else steps:
+            state.loss += learner.take(step, loss) * len(step.batch)
+            state.step += 1
+            advance(1)
+            epoch, within = divmod(state.step, per_epoch)
+            due = rank() == 0 and time.monotonic() - saved > CHECKPOINT_SECONDS
+            if due or within == 0 or state.step % _LOOK_EVERY == 0:
+                state.check_finite(weights=due)
+            if within == 0:
+                scores: Mapping[str, float] = {}
+                if validate and (epoch % schedule.validate_every == 0 or epoch == schedule.epochs):
+                    net.eval()
+                    with torch.no_grad():
+                        scores = validate()
+                    net.train()
+                state.end_epoch(len(rows), scores, keep_best=schedule.patience > 0)
+                if 0 < schedule.patience <= state.stale:
+                    if rank() == 0:
+                        note(f"Stopped after epoch {epoch}: no gain in {state.stale} validations.")
+                    break
+            if due:
+                state.save()
+                run.save_curve(state.curve)
+                saved = time.monotonic()
+    if state.best:
+        net.load_state_dict(state.best)
+    state.check_finite(weights=True)
+    net.eval()
+    run.save_curve(state.curve)
+    run.save_tensors("weights", net.state_dict())
+
+
+class Learner:
+    """Takes AdamW steps, on the gradient of all processes' rows together."""
+
+    def __init__(self, net: nn.Module, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self.parameters = [parameter for parameter in net.parameters() if parameter.requires_grad]
+        self.device = self.parameters[0].device
+        self.optimizer: Any = AdamW(self.parameters, schedule.eps, schedule.weight_decay)
+        self.mixed = schedule.amp and self.device.type == "cuda"
+        half = self.mixed and not torch.cuda.is_bf16_supported(including_emulation=False)
+        self.precision = torch.float16 if half else torch.bfloat16
+        self.scaler = torch.GradScaler(self.device.type, enabled=half)
+
+    def take(self, step: Step, loss: Callable[[Step], Tensor]) -> Tensor:
+        """Take one step, and return the batch's mean loss."""
+        seed = hash((step.seed, step.number, rank())) % 2**63  # hashes of integers are not salted
+        torch.default_generator.manual_seed(seed)
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
+        for parameter in self.parameters:
+            parameter.grad = None
+        if len(step.rows):
+            with torch.autocast(self.device.type, self.precision, enabled=self.mixed):
+                value = loss(step) * (len(step.rows) / len(step.batch))
+            self.scaler.scale(value).backward()
+        else:  # an epoch's last batch may have fewer rows than there are processes
+            value = torch.zeros((), device=self.device)
+        value = value.detach().float()
+        if world_size() > 1:
+            value = self._sum_over_processes(value)
+        if self.schedule.clip:
+            self.scaler.unscale_(self.optimizer)
+            nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
+        self.scaler.step(self.optimizer, self.schedule.rate(step.number, step.steps))
+        self.scaler.update()
+        return value
+
+    def _sum_over_processes(self, value: Tensor) -> Tensor:
+        """Sum gradients and loss in one message. A parameter that no process used keeps no gradient."""
+        used = value.new_tensor([p.grad is not None for p in self.parameters])
+        parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in self.parameters]
+        message = torch.cat([*parts, used, value[None]])
+        dist.all_reduce(message)
+        *parts, used, value = message.split([*map(len, parts), len(used), 1])
+        for parameter, part, users in zip(self.parameters, parts, used.tolist(), strict=True):
+            parameter.grad = torch.empty_like(parameter).copy_(part.view_as(parameter)) if users else None
+        return value[0]
+
+
+def _steps(rows: np.ndarray, schedule: Schedule, seed: int, per_epoch: int, first: int) -> Iterator[Step]:
+    size, share = schedule.batch_size * world_size(), slice(rank(), None, world_size())
+    for epoch in range(first // per_epoch, schedule.epochs):
+        order = np.random.default_rng([seed, 0, epoch]).permutation(rows)
+        for within in range(max(0, first - epoch * per_epoch), per_epoch):
+            batch = order[within * size : (within + 1) * size]
+            yield Step(seed, epoch * per_epoch + within, per_epoch * schedule.epochs, batch, share)
+
+
+def fetch_ahead(steps: Iterator[Step], fetch: Callable[[Step], Any]) -> Iterator[Step]:
+    """Yield the steps with their `data`, fetching the next one in a thread meanwhile."""
+
+    def fetch_next() -> Step | None:
+        step = next(steps, None)
+        if step and len(step.rows):
+            step.data = fetch(step)
+        return step
+
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(fetch_next)
+        while step := coming.result():
+            coming = thread.submit(fetch_next)
+            yield step
