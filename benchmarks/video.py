@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks.result import Result
 from benchmarks.timing import command_cost
-from leaveout.datagen.sources.epic.annotations import Action
-from leaveout.datagen.sources.epic.cells import Box
 from leaveout.datagen.sources.epic.clocks import Clock
 from leaveout.datagen.sources.epic.extract import Job, extract
 from leaveout.datagen.sources.epic.layout import Media
-from leaveout.datagen.sources.epic.words import find_words
+from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.regions import cut_regions
+from leaveout.datagen.video.rows import Action
+from leaveout.datagen.video.words import find_words
 
 FPS = Fraction(60000, 1001)
 FILM_SECONDS = 4
@@ -72,7 +72,7 @@ def _job(seconds: int, every_boxed: bool) -> Job:
     if every_boxed:
         stops = [min(start + ACTION_SECONDS, seconds) for start in starts]
     actions = [
-        Action(str(start), "P01_01", start, stop, "cut", "carrot", words)
+        Action(str(start), "P01_01", "P01", start, stop, "cut", "carrot", words)
         for start, stop in zip(starts, stops, strict=True)
     ]
     boxed = dict.fromkeys(range(1, seconds * 60, 30), BOXES) if every_boxed else {}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.source import Provenance as Provenance
     from leaveout.datagen.source import Source as Source
     from leaveout.datagen.source import Unit as Unit
+    from leaveout.datagen.sources.actions import Actions as Actions
     from leaveout.datagen.sources.babyai import BabyAI as BabyAI
     from leaveout.datagen.sources.blender import Blender as Blender
     from leaveout.datagen.sources.epic import Epic as Epic

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from leaveout.datagen.pictures import load_image as load_image
     from leaveout.datagen.preview import preview_figure as preview_figure
     from leaveout.datagen.sheets import read_sheet as read_sheet
-    from leaveout.datagen.sources.epic.objects import MOST_REGIONS as MOST_REGIONS
-    from leaveout.datagen.sources.epic.words import tokenize as tokenize
     from leaveout.datagen.splits.leaks import part_counts as part_counts
     from leaveout.datagen.splits.phrases import ARTICLES as ARTICLES
     from leaveout.datagen.splits.phrases import quoted as quoted
@@ -29,7 +27,10 @@ if TYPE_CHECKING:
     from leaveout.datagen.terminal import note as note
     from leaveout.datagen.terminal import progress as progress
     from leaveout.datagen.terminal import run_command as run_command
+    from leaveout.datagen.video.boxes import MOST_REGIONS as MOST_REGIONS
+    from leaveout.datagen.video.boxes import grid_boxes as grid_boxes
     from leaveout.datagen.video.regions import SIDE as SIDE
     from leaveout.datagen.video.regions import cut_regions as cut_regions
+    from leaveout.datagen.video.words import tokenize as tokenize
 
 export_lazily(__name__)

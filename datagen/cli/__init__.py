@@ -2,7 +2,7 @@
 
 import typer
 
-from leaveout.datagen.cli import blender, datasets, epic, own, simulators, toy, viewing
+from leaveout.datagen.cli import actions, blender, datasets, epic, own, simulators, toy, viewing
 from leaveout.datagen.cli.generating import source_command
 from leaveout.datagen.terminal import run_command
 
@@ -19,6 +19,7 @@ for source in (
     simulators.thor,
     blender.blender,
     epic.epic,
+    actions.actions,
     own.images,
     own.table,
 ):

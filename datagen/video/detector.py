@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, require
-from leaveout.datagen.sources.epic.cells import Box
-from leaveout.datagen.sources.epic.objects import MOST_REGIONS, usable_boxes
 from leaveout.datagen.store.files import sha256_file
+from leaveout.datagen.video.boxes import MOST_REGIONS, Box, usable_boxes
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 

@@ -16,7 +16,8 @@ from leaveout.datagen.sources.epic.cells import (
     parse_whole,
 )
 from leaveout.datagen.sources.epic.clocks import Clock
-from leaveout.datagen.sources.epic.words import Unusable, Words, find_words, head, one_word
+from leaveout.datagen.video.rows import Action
+from leaveout.datagen.video.words import Unusable, find_words, head, one_word
 
 ACTION_TABLES = {
     "55": ("EPIC_train_action_labels",),
@@ -24,27 +25,6 @@ ACTION_TABLES = {
 }
 _PREFIX = {"55": "EPIC_", "100": "EPIC_100_"}
 _COLUMNS = ("video_id", "narration", "start_timestamp", "stop_timestamp", "verb", "noun")
-
-
-@dataclass(frozen=True)
-class Action:
-    """One narrated action. `verb` and `noun` are the two words of its composition."""
-
-    id: str
-    video_id: str
-    start: float  # seconds
-    stop: float
-    verb: str
-    noun: str
-    words: Words
-
-    @property
-    def participant(self) -> str:
-        return self.video_id.partition("_")[0]
-
-    @property
-    def middle(self) -> float:
-        return (self.start + self.stop) / 2
 
 
 @dataclass
@@ -168,7 +148,9 @@ def _action(
     verb, noun = (
         _class_of(row, part, names[part]) if names else head(row[part]) for part in ("verb", "noun")
     )
-    return Action(row["id"], video_id, start, min(stop, duration), verb, noun, words)
+    return Action(
+        row["id"], video_id, video_id.partition("_")[0], start, min(stop, duration), verb, noun, words
+    )
 
 
 def _class_of(row: dict[str, str], part: str, names: dict[int, str]) -> str:

@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
-from leaveout.datagen.sources.epic.annotations import Action, Annotations
+from leaveout.datagen.sources.epic.annotations import Annotations
 from leaveout.datagen.sources.epic.layout import VIDEO_SUFFIXES, Media
-from leaveout.datagen.sources.epic.words import find_words, head
 from leaveout.datagen.video.decoding import video_duration
+from leaveout.datagen.video.rows import Action
+from leaveout.datagen.video.words import find_words, head
 
 _CLIP_NAME = re.compile(r"([a-z]+)-([a-z]+(?:-[a-z]+)*)_(P\d{2,3}_\d{2,3})(?:_\d+)?")
 
@@ -26,7 +27,8 @@ def label_clips(root: Path, clips: dict[str, Media], participants: tuple[str, ..
     for unit, clip in clips.items():
         noun, verb, video_id = _CLIP_NAME.findall(clip.path.stem)[0]
         words = find_words(f"{verb} {noun}", verb, noun)
-        action = Action(clip.path.stem, video_id, 0, video_duration(clip.path) or 0, head(verb), noun, words)
+        participant, duration = video_id.partition("_")[0], video_duration(clip.path) or 0
+        action = Action(clip.path.stem, video_id, participant, 0, duration, head(verb), noun, words)
         if not participants or action.participant in participants:
             found.actions[unit] = [action]
             found.counts["actions read"] += 1

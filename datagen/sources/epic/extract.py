@@ -8,16 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaveout.datagen.source import Count, Loss, Rows
-from leaveout.datagen.sources.epic.annotations import Action
-from leaveout.datagen.sources.epic.cells import Box
 from leaveout.datagen.sources.epic.clocks import Clock
-from leaveout.datagen.sources.epic.columns import text_rows
 from leaveout.datagen.sources.epic.layout import Media
 from leaveout.datagen.sources.epic.moments import Moment, boxed_frames, keyframes
 from leaveout.datagen.sources.epic.objects import Boxed
 from leaveout.datagen.sources.epic.stills import Stills
+from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.decoding import Damage, Frame, read_frames
-from leaveout.datagen.video.regions import cut_regions
+from leaveout.datagen.video.rows import Action, frame_row
 
 FindBoxes = Callable[[Moment, np.ndarray], Sequence[Box]]
 _Found = Iterator[tuple[Moment, Frame | Damage]]
@@ -59,7 +57,7 @@ def extract(job: Job, media: Media, find_boxes: FindBoxes) -> Iterator[Rows | Co
             kept.add(moment.action.id)
             boxes = find_boxes(moment, frame.rgb)
             counts["frames with no box"] += not boxes
-            yield _row(moment.action, frame, boxes)
+            yield frame_row(moment.action, frame, boxes)
     counts.update(fate for action, fate in fates.items() if action not in kept)
     counts.update({"actions kept": len(kept), f"frames from {media.kind}": len(used)})
     yield from (Count(what, n) for what, n in counts.items() if n)
@@ -68,16 +66,6 @@ def extract(job: Job, media: Media, find_boxes: FindBoxes) -> Iterator[Rows | Co
         yield Loss(
             f"{media.label} {causes}: {lost.total():,} of {lost.total() + len(used):,} frames are lost"
         )
-
-
-def _row(action: Action, frame: Frame, boxes: Sequence[Box]) -> Rows:
-    whole, regions = cut_regions(frame.rgb, boxes)
-    return text_rows([action], [frame.time]) | {
-        "frame": [whole],
-        "regions": [regions],
-        "boxes": [np.array(boxes, np.float32).reshape(-1, 4)],
-        "frame_size": np.array([frame.rgb.shape[1::-1]], np.int32),
-    }
 
 
 def _from_video(job: Job, media: Media) -> _Found:

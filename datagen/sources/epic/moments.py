@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leaveout.datagen.sources.epic.annotations import Action
-from leaveout.datagen.sources.epic.cells import Box
 from leaveout.datagen.sources.epic.clocks import Clock
 from leaveout.datagen.sources.epic.objects import Boxed
+from leaveout.datagen.video.boxes import Box
+from leaveout.datagen.video.rows import Action
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 
 from leaveout.datagen.sheets import read_sheet
-from leaveout.datagen.sources.epic.cells import BadCell, Box, located, parse_boxes, parse_video, parse_whole
+from leaveout.datagen.sources.epic.cells import BadCell, located, parse_boxes, parse_video, parse_whole
+from leaveout.datagen.video.boxes import Box, usable_boxes
 
 OBJECT_TABLE = "EPIC_train_object_labels"
 TABLE_SIZE = (1920, 1080)  # the table's pixels, whatever the size of the video
 OTHER_SIZES = tuple(f"P12_0{n}" for n in range(1, 7))  # the videos that were filmed at another
-MOST_REGIONS = 12  # both limits follow Surís et al., Learning to Learn Words from Visual Scenes
-LEAST_SIDE = 10
 
 Boxed = dict[int, tuple[Box, ...]]
 """The boxes of each object frame that has any, in the table's pixels."""
@@ -36,17 +35,6 @@ def read_objects(path: Path, videos: Container[str], counts: Counter[str]) -> di
         if kept:
             objects.setdefault(video_id, {})[frame] = kept
     return objects
-
-
-def usable_boxes(boxes: Iterable[Box], width: int, height: int) -> tuple[Box, ...]:
-    """Clip to the frame and drop slivers. Largest first, so that their order says nothing of their labels."""
-    clipped = {
-        (max(left, 0), max(top, 0), min(right, width), min(bottom, height))
-        for left, top, right, bottom in boxes
-    }
-    kept = [box for box in clipped if min(box[2] - box[0], box[3] - box[1]) >= LEAST_SIDE]
-    kept.sort(key=lambda box: ((box[0] - box[2]) * (box[3] - box[1]), box))
-    return tuple(kept[:MOST_REGIONS])
 
 
 def scale_boxes(boxes: Iterable[Box], width: int, height: int) -> list[Box]:

@@ -12,16 +12,17 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError, check_range, require
 from leaveout.datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.epic import kitchen
-from leaveout.datagen.sources.epic.annotations import Action, Annotations, find_table, read_annotations
-from leaveout.datagen.sources.epic.cells import Box, parse_participants
-from leaveout.datagen.sources.epic.columns import FRAME_COLUMNS, TEXT_COLUMNS, text_rows
+from leaveout.datagen.sources.epic.annotations import Annotations, find_table, read_annotations
+from leaveout.datagen.sources.epic.cells import parse_participants
 from leaveout.datagen.sources.epic.extract import Job, extract
 from leaveout.datagen.sources.epic.inputs import Inputs, find_inputs
 from leaveout.datagen.sources.epic.layout import KINDS, Media
 from leaveout.datagen.sources.epic.moments import Moment
 from leaveout.datagen.sources.epic.objects import OBJECT_TABLE, OTHER_SIZES, Boxed, read_objects, scale_boxes
 from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.detector import DEFAULT_DETECTOR, detector_fingerprint, load_detector
+from leaveout.datagen.video.rows import TEXT_COLUMNS, Action, frame_columns, text_rows
 
 _CHOICES = {
     "split": ("novel", "random", "participant"),
@@ -134,7 +135,7 @@ class Epic:
             units, columns, libraries = _text_units(actions), TEXT_COLUMNS, []
         else:
             units = self._frame_units(inputs, films, settings)
-            columns, libraries = TEXT_COLUMNS | FRAME_COLUMNS, ["av", "opencv-python", "pillow"]
+            columns, libraries = TEXT_COLUMNS | frame_columns(), ["av", "opencv-python", "pillow"]
             libraries += ["torch", "transformers"] if self.boxes == "detector" else []
         pictures = {"official": 3, "detector": 7, "none": 1}.get(settings.get("boxes", ""), 0)
         return Plan(

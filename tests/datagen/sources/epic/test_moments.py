@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leaveout.datagen.sources.epic.annotations import Action
 from leaveout.datagen.sources.epic.clocks import Clock
 from leaveout.datagen.sources.epic.moments import boxed_frames, keyframes
+from leaveout.datagen.video.rows import Action
 
 CLOCK = Clock(60, 60.0)  # both clocks agree, so frame n is at n / 60
 spans = st.lists(st.tuples(st.integers(1, 600), st.integers(0, 300)), min_size=1, max_size=8)
@@ -12,7 +12,8 @@ frames = st.sets(st.sampled_from(range(1, 900, 30)))
 
 def actions_of(spans):
     return [
-        Action(str(i), "P01_01", a / 60, (a + n) / 60, "cut", "leek", None) for i, (a, n) in enumerate(spans)
+        Action(str(i), "P01_01", "P01", a / 60, (a + n) / 60, "cut", "leek", None)
+        for i, (a, n) in enumerate(spans)
     ]
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leaveout.datagen.sources.epic.words import Unusable, find_words, head, one_word, tokenize
+from leaveout.datagen.video.words import Unusable, find_words, head, one_word, tokenize
 
 
 @pytest.mark.parametrize(

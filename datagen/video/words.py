@@ -56,7 +56,7 @@ def one_word(label: str) -> str:
 def find_words(narration: str, verb: str, noun: str) -> Words:
     """Place the labels `verb` and `noun` in the narration, or raise `Unusable`."""
     tokens = tokenize(narration)
-    verbs = [i for i, token in enumerate(tokens) if token in _verb_forms(head(verb))]
+    verbs = [i for i, token in enumerate(tokens) if token in verb_forms(head(verb))]
     nouns = _noun_places(tokens, noun)
     if not verbs:
         raise Unusable("the narration does not say the verb")
@@ -81,17 +81,17 @@ def _noun_places(tokens: list[str], label: str) -> list[int]:
     if not (parts := tokenize(label)):
         return []
     main, *modifiers = parts
-    forms = _noun_forms(main)
+    forms = noun_forms(main)
     closed = {modifier + form for modifier in modifiers for form in forms}  # `pan:sauce` as "saucepan"
     return [
         i
         for i, token in enumerate(tokens)
-        if token in forms or token in closed or main in _noun_forms(token)  # a label may be the plural
+        if token in forms or token in closed or main in noun_forms(token)  # a label may be the plural
     ]
 
 
 @cache
-def _noun_forms(lemma: str) -> frozenset[str]:
+def noun_forms(lemma: str) -> frozenset[str]:
     forms = {lemma, lemma + "s", lemma + "'s"}
     if lemma.endswith(("s", "x", "z", "ch", "sh", "o", "i")):
         forms.add(lemma + "es")
@@ -102,7 +102,7 @@ def _noun_forms(lemma: str) -> frozenset[str]:
 
 
 @cache
-def _verb_forms(lemma: str) -> frozenset[str]:
+def verb_forms(lemma: str) -> frozenset[str]:
     if not lemma:
         return frozenset()
     stems = {lemma}

@@ -1,11 +1,15 @@
-"""The columns of an EPIC-KITCHENS data set."""
+"""An action, and the columns that every data set of actions has."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from leaveout.datagen.sources.epic.annotations import Action
+from leaveout.datagen.video.boxes import Box
+from leaveout.datagen.video.decoding import Frame
+from leaveout.datagen.video.regions import SIDE, cut_regions
+from leaveout.datagen.video.words import Words
 
 TEXT_COLUMNS = {
     "text": "the narration's lower-case words",
@@ -22,12 +26,34 @@ TEXT_COLUMNS = {
     "noun_mentions": "the index of every word of text that is a form of the noun",
     "time": "seconds into the video: of the frame, or without frames of the action's middle",
 }
-FRAME_COLUMNS = {
-    "frame": "the whole frame, JPEG, 112 × 112",
-    "regions": "the inside of each box, JPEG, 112 × 112",
-    "boxes": "(left, top, right, bottom) of each region, in pixels of the original frame",
-    "frame_size": "(width, height) of the original frame, in pixels",
-}
+
+
+@dataclass(frozen=True)
+class Action:
+    """One narrated action. `verb` and `noun` are the two words of its composition."""
+
+    id: str
+    video_id: str
+    participant: str
+    start: float  # seconds
+    stop: float
+    verb: str
+    noun: str
+    words: Words
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.stop) / 2
+
+
+def frame_columns(side: int = SIDE) -> dict[str, str]:
+    """The meaning of each column that `frame_row` adds to `TEXT_COLUMNS`."""
+    return {
+        "frame": f"the whole frame, JPEG, {side} × {side}",
+        "regions": f"the inside of each box, JPEG, {side} × {side}",
+        "boxes": "(left, top, right, bottom) of each region, in pixels of the original frame",
+        "frame_size": "(width, height) of the original frame, in pixels",
+    }
 
 
 def text_rows(actions: Sequence[Action], times: Sequence[float]) -> dict[str, Any]:
@@ -47,4 +73,16 @@ def text_rows(actions: Sequence[Action], times: Sequence[float]) -> dict[str, An
         "verb_mentions": [np.array(each.verb_mentions, np.int32) for each in words],
         "noun_mentions": [np.array(each.noun_mentions, np.int32) for each in words],
         "time": np.array(times, np.float64),
+    }
+
+
+def frame_row(action: Action, frame: Frame, boxes: Sequence[Box], side: int = SIDE) -> dict[str, Any]:
+    """One row with all columns: a frame of the action, and a region for each box."""
+    whole, regions = cut_regions(frame.rgb, boxes, side)
+    height, width = frame.rgb.shape[:2]
+    return text_rows([action], [frame.time]) | {
+        "frame": [whole],
+        "regions": [regions],
+        "boxes": [np.array(boxes, np.float32).reshape(-1, 4)],
+        "frame_size": np.array([[width, height]], np.int32),
     }
