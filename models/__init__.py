@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from leaveout.models.api import select as select
     from leaveout.models.api import train as train
     from leaveout.models.api import train_seeds as train_seeds
+    from leaveout.models.catalogue import register_model as register_model
     from leaveout.models.masked import predict as predict
     from leaveout.models.masked import validity as validity
     from leaveout.models.report.page import write_report as write_report

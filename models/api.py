@@ -1,30 +1,24 @@
-"""What the `models` command does, as Python calls. Each model's family is imported when it is used."""
+"""What the `models` command does, as Python calls. Each task's package is imported when it is used."""
 
 from __future__ import annotations
 
-import importlib
+import inspect
 import json
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, note
+from leaveout.models import catalogue
 from leaveout.models.runs import seeds as sweeps
 
 if TYPE_CHECKING:
     import numpy as np
 
     from leaveout.models.runs.run import Run
-
-FAMILIES = {
-    **dict.fromkeys(["ide", "ide-joint", "toy-clip", "zero-shot"], "selection"),
-    "vae": "encoders",
-    **dict.fromkeys(["count", "bert", "mm-bert", "artnet"], "masked"),
-}
 
 
 def train(
@@ -39,6 +33,7 @@ def train(
     settings: Mapping[str, Any] | Sequence[str] = (),
     encoder: str | Path | None = None,
     features: np.ndarray | str | Path | None = None,
+    backbone: str | Path | None = None,
     overwrite: bool = False,
 ) -> Run:
     """Train `model`, evaluate it, and return the run. An unfinished run in `out` is resumed.
@@ -46,20 +41,22 @@ def train(
     `settings` replaces single values of `config`, as a mapping or as "key=value" strings. `encoder` and
     `features` give a selection model its input: a `vae` run, or one's own vector for each row.
     """
-    family = family_of(model)
+    catalogue.find(model)
     check_range("--seed", seed, 0, 2**32 - 1)
-    inputs = {
-        name: value for name, value in [("encoder", encoder), ("features", features)] if value is not None
-    }
-    if inputs and FAMILIES[model] != "selection":
-        raise LeaveoutError(f"{model} takes no --{next(iter(inputs))}.\nLeave that option out.")
     dataset = _opened(dataset)
+    entry = catalogue.find(model, catalogue.task_for(model, dataset.columns))
+    package = catalogue.package(entry.task)
+    offered = {"encoder": encoder, "features": features, "backbone": backbone}
+    inputs = {name: value for name, value in offered.items() if value is not None}
+    for name in inputs:
+        if name not in inspect.signature(package.train).parameters:
+            raise LeaveoutError(f"{model} takes no --{name} on {dataset.path}.\nLeave that option out.")
     out = default_folder(model, dataset) if out is None else Path(out)
     if sweeps.run_folders(out) != [out]:
         raise LeaveoutError(
             f"{out} holds a run for each of several seeds.\nAdd --seeds, or choose another --out."
         )
-    return family.train(
+    return package.train(
         model,
         dataset,
         dataset.split(split),
@@ -85,7 +82,7 @@ def train_seeds(
     """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
     from leaveout.models.runs.record import write_json
 
-    family_of(model)
+    catalogue.find(model)
     check_range("--seeds", seeds, 1, 1000)
     dataset = _opened(dataset)
     out = default_folder(model, dataset) if out is None else Path(out)
@@ -118,7 +115,8 @@ def evaluate(
     sweeps.check_alike(path, runs)
     for each in runs:
         labels = {"format": FORMAT, "model": each.model, "provenance": each.provenance}
-        metrics[each.seed] = labels | family_of(each.model).evaluate(each, device=device, dataset=dataset)
+        package = catalogue.package(each.task)
+        metrics[each.seed] = labels | package.evaluate(each, device=device, dataset=dataset)
     return metrics.popitem()[1] if folders == [path] else sweeps.summarize(metrics)
 
 
@@ -128,7 +126,7 @@ def save_figures(run: Path, folder: Path, dataset: Path | None = None) -> list[P
 
     first = Run(sweeps.run_folders(run)[0])
     files = []
-    for title, figure in family_of(first.model).figures(first, dataset).items():
+    for title, figure in catalogue.package(first.task).figures(first, dataset).items():
         folder.mkdir(parents=True, exist_ok=True)
         files.append(folder / f"{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.png")
         figure.savefig(files[-1], dpi=150)
@@ -146,19 +144,12 @@ def select(
 
     if not isinstance(run, Run):
         run = Run(sweeps.run_folders(Path(run))[0])
-    if FAMILIES.get(run.model) != "selection":
-        choices = ", ".join(name for name, family in FAMILIES.items() if family == "selection")
+    if run.task != "selection":
+        choices = ", ".join(catalogue.names("selection"))
         raise LeaveoutError(
             f"{run.path} is a run of {run.model}, which does not select.\nGive a run of: {choices}."
         )
-    return family_of(run.model).select(run, description, candidates, device=device)
-
-
-def family_of(model: str) -> ModuleType:
-    """The package that trains and evaluates `model`."""
-    if model not in FAMILIES:
-        raise LeaveoutError(f'there is no model "{model}".\nUse one of: {", ".join(FAMILIES)}.')
-    return importlib.import_module(f"leaveout.models.{FAMILIES[model]}")
+    return catalogue.package(run.task).select(run, description, candidates, device=device)
 
 
 def default_folder(model: str, dataset: datagen.Dataset | Path) -> Path:

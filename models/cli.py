@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from leaveout.datagen.support import note, run_command
-from leaveout.models import api
+from leaveout.models import api, catalogue
 from leaveout.models.masked.cli import predict, validity
 from leaveout.models.options import Device, Json
 from leaveout.models.report.cli import report
@@ -26,7 +26,7 @@ RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `m
 
 @app.command()
 def train(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"One of: {', '.join(api.FAMILIES)}.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"One of: {', '.join(catalogue.names())}.")],
     dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder that datagen wrote.")],
     split: Annotated[
         str | None, typer.Option(metavar="NAME", help="The split.  [default: novel, else the only one]")
@@ -54,6 +54,12 @@ def train(
         Path | None,
         typer.Option(metavar="FILE.npy", help="Your own features, one row for each row, for selection."),
     ] = None,
+    backbone: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|DIR", help="A pretrained vision model: its name on Hugging Face, or a folder."
+        ),
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a run with other settings.")
     ] = False,
@@ -69,6 +75,7 @@ def train(
         "settings": settings or (),
         "encoder": encoder,
         "features": features,
+        "backbone": backbone,
         "overwrite": overwrite,
     }
     if seeds is None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, note
-from leaveout.models import api
+from leaveout.models import catalogue
 from leaveout.models.runs import seeds
 from leaveout.models.runs.run import Run
 
@@ -23,7 +23,7 @@ class Experiment:
 
     @property
     def family(self) -> str:
-        return api.FAMILIES[self.run.model]
+        return self.run.task
 
     @property
     def seeds(self) -> int:
@@ -72,7 +72,7 @@ def find_studies(paths: Sequence[str | Path]) -> list[Study]:
             studies[key] = _study_of(experiment.run)
         studies[key].experiments.append(experiment)
     for study in studies.values():
-        study.experiments.sort(key=lambda experiment: list(api.FAMILIES).index(experiment.run.model))
+        study.experiments.sort(key=lambda experiment: catalogue.position(experiment.run.model))
     return list(studies.values())
 
 
@@ -88,7 +88,6 @@ def _experiment_folders(path: Path) -> Iterator[Path]:
 def _load(path: Path) -> Experiment:
     folders = seeds.run_folders(path)
     runs = [Run(folder) for folder in folders]
-    api.family_of(runs[0].model)
     if folders == [path]:
         return Experiment(path, runs[0], runs[0].metrics)
     seeds.check_alike(path, runs)

@@ -14,7 +14,7 @@ from PIL import Image
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, preview_figure, progress, quoted, write_atomic
-from leaveout.models import api
+from leaveout.models import catalogue
 from leaveout.models.encoders.plots import encoder_figures
 from leaveout.models.report import rotation
 from leaveout.models.report.experiments import Experiment, Study, find_studies
@@ -75,7 +75,7 @@ def _vae_inside(experiment: Experiment) -> Experiment | None:
     """The VAEs that a selection experiment used, if they were scored on its own data set."""
     folders = [folder / "encoder" for folder in seeds.run_folders(experiment.path)]
     runs = [Run(folder) for folder in folders if (folder / "run.json").exists()]
-    if not runs or runs[0].model != "vae" or not runs[0].metrics.get("disentanglement"):
+    if not runs or not runs[0].metrics.get("disentanglement"):
         return None
     if runs[0].record["dataset"]["fingerprint"] != experiment.run.record["dataset"]["fingerprint"]:
         return None
@@ -90,7 +90,9 @@ def _model_figures(
     figures: dict[str, tuple[str, Figure]] = {}
     for experiment in [each for each in study.experiments if each.family != "masked"] + masked[-1:]:
         run = experiment.run
-        drawn = api.family_of(run.model).figures(run, dataset.path)
+        if run.model not in catalogue.names():  # a user's model that this process has not registered
+            continue
+        drawn = catalogue.package(run.task).figures(run, dataset.path)
         if (run.path / "encoder" / "run.json").exists() and "Latent traversals" not in figures:
             drawn = encoder_figures(Run(run.path / "encoder"), dataset, split.train) | drawn
         for title, figure in drawn.items():

@@ -11,10 +11,11 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_format, note, sha256_file, write_atomic, write_lock
+from leaveout.models import catalogue
 from leaveout.models.runs.tensorfile import FORMAT
 from leaveout.models.training.checkpoint import CHECKPOINTS
 from leaveout.models.training.devices import world_size
@@ -39,6 +40,7 @@ def new_record(
     record = {
         "format": FORMAT,
         "model": model,
+        "task": catalogue.task_for(model, dataset.columns),
         "seed": seed,
         "config": dataclasses.asdict(config),
         "processes": world_size(),
@@ -70,7 +72,13 @@ def read_record(folder: Path) -> Record:
         inside = all(
             Path(name).name == name and name not in ("", "..") for name, _ in record["files"].items()
         )
-        if inside and isinstance(record["seed"], int) and all(isinstance(text, str) for text in texts):
+        known_task = record.get("task") in (None, *get_args(catalogue.Task))
+        if (
+            inside
+            and known_task
+            and isinstance(record["seed"], int)
+            and all(isinstance(text, str) for text in texts)
+        ):
             return record
     except (ValueError, KeyError, TypeError, AttributeError):
         pass

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, sha256_file, write_atomic
+from leaveout.models import catalogue
 from leaveout.models.runs.record import (
     RECORD,
     STANDARD_FILES,
@@ -71,6 +72,15 @@ class Run:
             on_first(lambda: None)  # all have read the record before process 0 may change it
             torch.manual_seed(seed)
             yield run
+
+    @property
+    def task(self) -> catalogue.Task:
+        """The task of the run's model. Where the record names none, the model's name tells it."""
+        return self.record.get("task") or catalogue.find(self.model).task
+
+    def model_class(self) -> Any:
+        """The class of the run's model."""
+        return catalogue.find(self.model, self.task).load()
 
     @property
     def finished(self) -> bool:

@@ -22,7 +22,6 @@ from leaveout.models.selection.truth import Truth
 from leaveout.models.selection.words import Vocabulary
 from leaveout.models.training.loop import check_training_rows
 
-NETS: dict[str, Any] = {"ide": Ide, "ide-joint": IdeJoint, "toy-clip": ToyClip}
 _NAMES = "names"  # names.json: the training descriptions, whose words the model knows, and the features
 
 
@@ -30,7 +29,7 @@ class Learned:
     """`net` turns descriptions into queries, and scores features against queries."""
 
     def __init__(self, run: Run, device: torch.device) -> None:
-        names, kind = run.load_json(_NAMES), NETS[run.model]
+        names, kind = run.load_json(_NAMES), run.model_class()
         self.device = device
         self.vocabulary = Vocabulary(names["descriptions"])
         self.inputs = Inputs(run, names["dimensions"], device)

@@ -12,7 +12,7 @@ import torch
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.ide import Ide, information_gain
 from leaveout.models.selection.joint import IdeJoint
-from leaveout.models.selection.learned import NETS, Learned
+from leaveout.models.selection.learned import Learned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ def figures(run: Run, dataset: str | Path | None = None) -> dict[str, Figure]:
 
     Every family's `figures` takes `dataset`; these need none.
     """
-    if run.model not in NETS:
+    if not issubclass(run.model_class(), torch.nn.Module):
         return {}
     model = Learned.load(run, torch.device("cpu"))
     if isinstance(model.net, Ide):

@@ -11,12 +11,13 @@ import torch
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError
+from leaveout.models import catalogue
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.inputs import Source, has_sound_encoder
-from leaveout.models.selection.learned import NETS, Learned
+from leaveout.models.selection.learned import Learned
 from leaveout.models.selection.metrics import all_metrics
 from leaveout.models.selection.truth import Truth
-from leaveout.models.selection.zero_shot import ZeroShot, ZeroShotConfig, load_towers
+from leaveout.models.selection.zero_shot import ZeroShot, load_towers
 from leaveout.models.training.devices import pick_device
 from leaveout.models.training.settings import ConfigSource, Overrides, load_config
 
@@ -37,8 +38,9 @@ def train(
 ) -> Run:
     """Train `model` into `out` and evaluate it."""
     where = pick_device(device)
-    source = Source(model, dataset, encoder, features) if model in NETS else None
-    settings: Any = load_config(NETS[model].Config if source else ZeroShotConfig, config, overrides)
+    kind = catalogue.find(model, "selection").load()
+    source = None if kind is ZeroShot else Source(model, dataset, encoder, features)
+    settings: Any = load_config(kind.Config, config, overrides)
     if source is None:
         if "image" not in dataset.columns or encoder is not None or features is not None:
             raise LeaveoutError(
@@ -85,7 +87,7 @@ def select(run: Run, description: str, candidates: Sequence[Any], *, device: str
 
 
 def _load(run: Run, device: torch.device) -> Learned | ZeroShot:
-    return Learned.load(run, device) if run.model in NETS else ZeroShot(run, device)
+    return ZeroShot(run, device) if run.model_class() is ZeroShot else Learned.load(run, device)
 
 
 def _metrics(

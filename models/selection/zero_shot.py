@@ -79,6 +79,8 @@ def load_towers(name: str, device: torch.device) -> Towers:
 class ZeroShot:
     """Nothing is learned. The run keeps the embeddings, so evaluating it again costs no encoding."""
 
+    Config = ZeroShotConfig
+
     def __init__(self, run: Run, device: torch.device) -> None:
         self.run, self.device, self.config = run, device, run.settings(ZeroShotConfig)
 

@@ -14,9 +14,9 @@ def toy(tmp_path):
 
 def test_help_imports_nothing_heavy(cli):
     imported = cli(sys.executable, "-X", "importtime", "-m", "models", "train", "--help").stderr
-    assert {"models.cli", "torch", "numpy"} & {line.split()[-1] for line in imported.splitlines()} == {
-        "models.cli"
-    }
+    assert {"leaveout.models.cli", "torch", "numpy"} & {
+        line.split()[-1] for line in imported.splitlines()
+    } == {"leaveout.models.cli"}
 
 
 def test_train_eval_and_select_beside_a_users_own_models_folder(cli, toy, tmp_path):

@@ -1,0 +1,112 @@
+"""The catalogue: one entry for each model. No other file compares model names.
+
+An entry says where the model's class is, and the class is imported only when it is used, so that
+`models --help` does not wait for torch. Each class carries its settings as `Config`.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Literal, get_args
+
+from leaveout.datagen.support import LeaveoutError
+
+Task = Literal["selection", "encoders", "masked"]
+"""Each task is a package of `leaveout.models` with the functions `train`, `evaluate` and `figures`."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model.
+
+    Attributes:
+        name: What `models train` calls it.
+        task: The package that trains and scores it.
+        location: Its class, or where to import that from, as "module:Class".
+    """
+
+    name: str
+    task: Task
+    location: str | type
+
+    def load(self) -> Any:
+        """The model's class."""
+        return pkgutil.resolve_name(self.location) if isinstance(self.location, str) else self.location
+
+
+_ENTRIES = [  # in the order of the report's tables
+    Entry("ide", "selection", "leaveout.models.selection.ide:Ide"),
+    Entry("ide-joint", "selection", "leaveout.models.selection.joint:IdeJoint"),
+    Entry("toy-clip", "selection", "leaveout.models.selection.toy_clip:ToyClip"),
+    Entry("zero-shot", "selection", "leaveout.models.selection.zero_shot:ZeroShot"),
+    Entry("vae", "encoders", "leaveout.models.encoders.vae:VAE"),
+    Entry("count", "masked", "leaveout.models.masked.count:Counts"),
+    Entry("bert", "masked", "leaveout.models.masked.network:Network"),
+    Entry("mm-bert", "masked", "leaveout.models.masked.network:Network"),
+    Entry("artnet", "masked", "leaveout.models.masked.network:Network"),
+]
+
+
+def register_model(name: str, model: type, *, task: Task = "selection") -> None:
+    """Add a model of your own, so that `train`, `evaluate` and the report know it by name.
+
+    Args:
+        name: Lower-case letters, digits and hyphens. Registering a name again replaces your earlier class.
+        model: The class. For selection it extends `FeatureModel`.
+        task: "selection", or "masked" for a model that fills in masked words.
+    """
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+        raise LeaveoutError(f'"{name}" cannot name a model.\nUse lower-case letters, digits and hyphens.')
+    if task not in get_args(Task):
+        raise LeaveoutError(f'there is no task "{task}".\nUse one of: {", ".join(get_args(Task))}.')
+    if not (isinstance(model, type) and hasattr(model, "Config")):
+        raise LeaveoutError(
+            f"{model!r} is not a model's class.\nGive a class whose `Config` is a dataclass of settings."
+        )
+    if any(entry.name == name and isinstance(entry.location, str) for entry in _ENTRIES):
+        raise LeaveoutError(f'leaveout has a model "{name}" of its own.\nChoose another name.')
+    _ENTRIES[:] = [entry for entry in _ENTRIES if (entry.name, entry.task) != (name, task)]
+    _ENTRIES.append(Entry(name, task, model))
+
+
+def names(task: Task | None = None) -> list[str]:
+    """The names of all models, or of one task's."""
+    return list(dict.fromkeys(entry.name for entry in _ENTRIES if task in (None, entry.task)))
+
+
+def find(name: str, task: Task | None = None) -> Entry:
+    """The entry of a model. Without `task`, a name that two tasks share gives the first."""
+    for entry in _ENTRIES:
+        if entry.name == name and task in (None, entry.task):
+            return entry
+    raise LeaveoutError(
+        f'there is no model "{name}".\nUse one of: {", ".join(names(task))}. '
+        "A model of your own needs `leaveout.register_model` first."
+    )
+
+
+def task_for(name: str, columns: Collection[str]) -> Task | None:
+    """The task of a model on a data set with these columns, or None for a name that has no entry.
+
+    A name that serves both tasks means the masked-word model where the data set has verbs.
+    """
+    tasks = [entry.task for entry in _ENTRIES if entry.name == name]
+    if len(tasks) > 1:
+        return "masked" if "verb" in columns else "selection"
+    return tasks[0] if tasks else None
+
+
+def package(task: Task) -> ModuleType:
+    """The package that trains and scores a task's models."""
+    return importlib.import_module(f"leaveout.models.{task}")
+
+
+def position(name: str) -> int:
+    """Where a model stands in a table. One that has no entry comes last."""
+    known = names()
+    return known.index(name) if name in known else len(known)
