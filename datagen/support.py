@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from leaveout.datagen.store.files import write_lock as write_lock
     from leaveout.datagen.store.manifest import check_format as check_format
     from leaveout.datagen.store.recipe import PARTS as PARTS
+    from leaveout.datagen.store.split import LABEL_NAMES as LABEL_NAMES
     from leaveout.datagen.store.split import TEST_NOVEL as TEST_NOVEL
     from leaveout.datagen.store.split import TEST_SEEN as TEST_SEEN
     from leaveout.datagen.store.split import TRAIN as TRAIN
     from leaveout.datagen.store.split import VAL as VAL
+    from leaveout.datagen.store.split import VAL_NOVEL as VAL_NOVEL
     from leaveout.datagen.store.split import chunks as chunks
     from leaveout.datagen.terminal import note as note
     from leaveout.datagen.terminal import progress as progress

@@ -35,6 +35,9 @@ def split(
     val: Annotated[float, typer.Option(help="Share of the seen rows for validation.")] = Recipe.val,
     test: Annotated[float, typer.Option(help="Share of the seen rows for test_seen.")] = Recipe.test,
     novel: Annotated[float, typer.Option(help="For --method share: the share of all rows.")] = Recipe.novel,
+    val_novel: Annotated[
+        float, typer.Option(metavar="SHARE", help="Share of the training descriptions for val_novel.")
+    ] = Recipe.val_novel,
     seed: Annotated[int, typer.Option(help="Seeds the choice and the shuffle.")] = 0,
     from_list: Annotated[Path | None, typer.Option(metavar="CSV", help="Follow a list.")] = None,
     to_list: Annotated[
@@ -49,16 +52,16 @@ def split(
 
     dataset = datagen.Dataset(folder)
     check_range("--folds", folds, 1, 100)
-    if method not in CHOOSING_METHODS and (folds > 1 or count is not None):
-        raise LeaveoutError(
-            f"--folds and --count need a --method that chooses: {', '.join(CHOOSING_METHODS)}."
-        )
+    if folds > 1 and method not in (*CHOOSING_METHODS, "share"):
+        raise LeaveoutError(f"--folds needs a --method that chooses: {', '.join(CHOOSING_METHODS)}, share.")
+    if count is not None and method not in CHOOSING_METHODS:
+        raise LeaveoutError(f"--count needs a --method that chooses so many: {', '.join(CHOOSING_METHODS)}.")
     described = bool(leave_out) or method != "leave-out"
     if from_list and described or to_list and folds > 1:
         raise LeaveoutError(
             "a list is one whole split.\nGive --from-list alone, and --to-list without --folds."
         )
-    if not (described or from_list or to_list):
+    if not (described or from_list) and (val_novel or not to_list):
         raise LeaveoutError('nothing to hold out.\nGive --leave-out "red cube", --method or --from-list.')
     if to_list and to_list.exists() and not overwrite:
         raise LeaveoutError(f"{to_list} exists.\nChoose another file, or replace it with --overwrite.")
@@ -68,6 +71,8 @@ def split(
         one = Recipe(name, method, tuple(leave_out or ()), val=val, test=test, novel=novel, seed=seed, by=by)
         names = [f"{name}-{fold}" for fold in range(folds)] if folds > 1 else [name]
         recipes = [replace(one, name=named, count=count, fold=fold) for fold, named in enumerate(names)]
+    if val_novel:
+        recipes = [replace(recipe, val_novel=val_novel) for recipe in recipes]
     # The last fold is the one that may not exist, so it goes first and a refusal leaves nothing behind.
     made = [datagen.make_split(dataset, recipe, overwrite=overwrite) for recipe in reversed(recipes)]
     for result in reversed(made):
@@ -97,6 +102,7 @@ def info(folder: Folder, as_json: AsJson = False) -> None:
             split.name: {
                 **split.sizes,
                 "held_out": split.held_out,
+                "val_held_out": split.val_held_out,
                 "notes": split.notes,
                 "audit": audits[split.name],
             }

@@ -23,4 +23,7 @@ def split_lines(split: Split) -> list[str]:
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n or part != "unused")
     nothing = 'No description is held out. To choose some, use --leave-out "WORDS" or datagen split --method.'
     held = f"Held out: {quoted(split.held_out)}" if split.held_out else nothing
-    return [f'Split "{split.name}": {sizes}', *(f"  {line}" for line in (held, *split.notes))]
+    details = [held, *split.notes]
+    if split.val_held_out:
+        details.insert(1, f"Held out for validation: {quoted(split.val_held_out)}")
+    return [f'Split "{split.name}": {sizes}', *(f"  {line}" for line in details)]

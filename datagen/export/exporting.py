@@ -72,7 +72,12 @@ def _about(dataset: Dataset, split: Split, format: str) -> dict[str, Any]:
         "rows": len(dataset),
         "columns": {name: asdict(column) for name, column in dataset.columns.items()},
         "dimensions": manifest.dimensions,
-        "split": {"name": split.name, "sizes": split.sizes, "held_out": split.held_out},
+        "split": {
+            "name": split.name,
+            "sizes": split.sizes,
+            "held_out": split.held_out,
+            "val_held_out": split.val_held_out,
+        },
     }
 
 

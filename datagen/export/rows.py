@@ -11,10 +11,8 @@ from PIL import Image
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.manifest import Column
-from leaveout.datagen.store.recipe import PARTS
-from leaveout.datagen.store.split import Split
+from leaveout.datagen.store.split import LABEL_NAMES, Split
 
-ALL_PARTS = (*PARTS, "unused")
 _ADDED = {"row": Column("array", "int64"), "part": Column("text"), "provenance": Column("text")}
 _BATCH_BYTES = 16 * 2**20
 _BATCH_ROWS = 50_000
@@ -47,7 +45,7 @@ class RowStream:
             )
             batch = {
                 "row": numbers,
-                "part": [ALL_PARTS[label] for label in self.split.labels[numbers]],
+                "part": [LABEL_NAMES[label] for label in self.split.labels[numbers]],
                 "provenance": [dataset.manifest.provenance.kind] * len(numbers),
                 **dataset.read(numbers),
             }

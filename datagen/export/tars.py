@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from leaveout.datagen.export.rows import ALL_PARTS, RowStream, ending
+from leaveout.datagen.export.rows import RowStream, ending
+from leaveout.datagen.store.split import LABEL_NAMES
 
 _TAR_BYTES = 256 * 2**20
 _TAR_ROWS = 20_000
@@ -18,7 +19,7 @@ _TAR_ROWS = 20_000
 
 def write_tars(stream: RowStream, folder: Path) -> None:
     """Rows are shuffled once, because a reader of tars can only shuffle within its buffer."""
-    for label, part in enumerate(ALL_PARTS):
+    for label, part in enumerate(LABEL_NAMES):
         rows = stream.each(np.random.default_rng(0).permutation(np.flatnonzero(stream.split.labels == label)))
         for number, first in zip(count(), rows):
             with tarfile.open(folder / f"{part}-{number:06d}.tar", "w") as tar:

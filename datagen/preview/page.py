@@ -62,14 +62,15 @@ def _write_heading(figure: Figure, dataset: Dataset, split: Split, height: float
     provenance = dataset.manifest.provenance
     inches = Affine2D().scale(1 / WIDTH, 1 / height) + figure.transFigure
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n)
-    held = f"{len(split.held_out):,} held out, in orange" if split.held_out else "nothing held out"
+    n_held = len(split.held_out + split.val_held_out)
+    held = f"{n_held:,} held out, in orange" if n_held else "nothing held out"
     title = (
         f"{clip(dataset.path.resolve().name, 50)}: {len(dataset):,} rows of {provenance.kind.upper()} data"
     )
     figure.text(0.2, height - 0.15, title, size=14, weight="bold", va="top", transform=inches)
     figure.text(0.2, height - 0.47, clip(provenance.note, 185, 2), color=FAINT, va="top", transform=inches)
     line = figure.text(0.2, height - 0.92, f'Split "{split.name}": {sizes}. Descriptions: ', transform=inches)
-    color = NOVEL if split.held_out else INK
+    color = NOVEL if n_held else INK
     figure.add_artist(
         Annotation(f"{held}.", (1, 0), xycoords=line, va="bottom", color=color, annotation_clip=False)
     )

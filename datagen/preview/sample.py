@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from leaveout.datagen.store.dataset import Dataset
-from leaveout.datagen.store.recipe import PARTS
-from leaveout.datagen.store.split import Split
+from leaveout.datagen.store.split import LABEL_NAMES, Split
 
 WIDTH = 13.0  # of the picture, in inches
 INK, FAINT, SEEN, NOVEL = "#1f2328", "#656d76", "#0072b2", "#d55e00"
@@ -44,7 +43,7 @@ class Sampler:
 
     def __post_init__(self) -> None:
         self.names, self.codes = self.dataset.codes("composition")
-        self.held = np.isin(self.names, self.split.held_out)  # by code
+        self.held = np.isin(self.names, self.split.held_out + self.split.val_held_out)  # by code
 
     def descriptions(self, most: int) -> list[int]:
         """Codes of up to `most` descriptions: the seen ones, then the held-out ones, which get up to half."""
@@ -62,7 +61,7 @@ class Sampler:
         return [row for code in codes for row in self.rows_of(code, most // len(codes))]
 
     def part(self, row: int) -> str:
-        return (*PARTS, "unused")[self.split.labels[row]]
+        return LABEL_NAMES[self.split.labels[row]]
 
     def color(self, row: int) -> str:
         return NOVEL if self.held[self.codes[row]] else INK

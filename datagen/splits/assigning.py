@@ -1,4 +1,4 @@
-"""Dealing rows, or groups of rows, into parts, once the held-out compositions are known.
+"""Assigning rows, or groups of rows, to parts, once the held-out compositions are known.
 
 `codes` is each row's composition, and `held` says of each composition whether it is held out.
 """
@@ -16,7 +16,7 @@ def count_codes(codes: np.ndarray, n: int) -> np.ndarray:
     return sum((np.bincount(codes[span], minlength=n) for span in chunks(len(codes))), np.zeros(n, np.int64))
 
 
-def deal_rows(codes: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
+def assign_rows(codes: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
     """Give `val` and `test_seen` their exact share of each composition, drawn uniformly, chunk by chunk."""
     left = count_codes(codes, len(held))
     test = np.minimum(np.rint(left * recipe.test).astype(np.int64), left - 1)
@@ -38,7 +38,7 @@ def deal_rows(codes: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.rando
     return labels
 
 
-def deal_groups(
+def assign_groups(
     codes: np.ndarray, groups: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator
 ) -> np.ndarray:
     """Put each group in one part. Rows that do not belong in their group's part go unused."""

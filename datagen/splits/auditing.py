@@ -12,7 +12,6 @@ from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Piece
 from leaveout.datagen.splits.leaks import part_counts
 from leaveout.datagen.splits.phrases import quoted
 from leaveout.datagen.store.dataset import Dataset
-from leaveout.datagen.store.recipe import PARTS
 from leaveout.datagen.store.split import TEST_NOVEL, TRAIN, Split
 
 _CONTENT = ("vector", "image", "frame", "text")  # the first of these that exists is what a model sees
@@ -67,8 +66,8 @@ def _duplicates(dataset: Dataset, split: Split, column: str) -> dict[str, int]:
 
     batches = dataset.batches(None, [column], 64 if column == "image" else 4096)
     hashes = np.concatenate([np.frombuffer(b"".join(map(digest, b[column])), np.uint64) for b in batches])
-    of_part = {part: hashes[split.labels == label] for label, part in enumerate(PARTS)}
-    return {f"{b} in {a}": int(np.isin(of_part[b], of_part[a]).sum()) for a, b in combinations(PARTS, 2)}
+    of_part = {part: hashes[split.labels == label] for part, label in split.part_labels.items()}
+    return {f"{b} in {a}": int(np.isin(of_part[b], of_part[a]).sum()) for a, b in combinations(of_part, 2)}
 
 
 def _findings(result: dict[str, Any], split: Split) -> list[str]:

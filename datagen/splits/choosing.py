@@ -10,32 +10,73 @@ from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Piece
 from leaveout.datagen.store.recipe import Recipe
 
 _ATOM_DIVERGENCE_ALLOWED = 0.02  # as in Keysers et al.
+_SHORTFALL_ALLOWED = 0.1  # a fold may lack this much of its share rather than test a composition again
 _Cost = Callable[[np.ndarray], float]
+
+
+class WordBudget:
+    """How many rows each word can still give up.
+
+    A word keeps a third of its rows in its place in the description, so that a verb stays known as a verb.
+    """
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self._counts = counts
+        rows: Counter[tuple[int, str]] = Counter()
+        for name, count in counts.items():
+            for word in enumerate(name.split()):
+                rows[word] += count
+        self._spare = {word: total * 2 / 3 for word, total in rows.items()}
+
+    def take(self, name: str) -> bool:
+        """Give up a composition's rows, if each of its words can spare them."""
+        words = list(enumerate(name.split()))
+        if any(self._counts[name] > self._spare[word] for word in words):
+            return False
+        for word in words:
+            self._spare[word] -= self._counts[name]
+        return True
 
 
 def choose_share(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
     """Hold out random compositions until they have the share `recipe.novel` of the rows.
 
-    Frequent ones are likelier, as in ARTNet's split, where 6% of the compositions have 14.5% of the rows.
-    Each word keeps a third of its rows in its place, so that a verb stays known as a verb.
+    Each fold takes first what earlier folds did not test, and no two folds of a seed are the same.
     """
-    names = list(counts)
     rng = np.random.default_rng(recipe.seed)
-    rows: Counter[tuple[int, str]] = Counter()
-    for name, count in counts.items():
-        rows.update(dict.fromkeys(enumerate(name.split()), count))
-    spare = {word: total * 2 / 3 for word, total in rows.items()}
-    lacking = recipe.novel * sum(counts.values())
+    folds: list[list[str]] = []
+    while len(folds) <= recipe.fold:
+        times_tested = Counter(name for fold in folds for name in fold)
+        for attempt in range(40):
+            held = _draw_share(counts, recipe.novel, times_tested if attempt < 20 else Counter(), rng)
+            if held not in folds:
+                break
+        else:
+            raise LeaveoutError(
+                f"found no further set of descriptions to hold out, among {len(counts):,}, with every word "
+                f"kept in training.\nAsk for at most {len(folds)} --folds."
+            )
+        folds.append(held)
+    return folds[-1]
+
+
+def _draw_share(
+    counts: Mapping[str, int], share: float, times_tested: Counter[str], rng: np.random.Generator
+) -> list[str]:
+    """Frequent compositions are likelier, as in ARTNet's split, where 6% of them have 14.5% of the rows."""
+    names = list(counts)
+    luck = rng.exponential(size=len(names)) / np.sqrt(list(counts.values()))
+    budget = WordBudget(counts)
+    wanted = lacking = share * sum(counts.values())
     held: list[str] = []
-    for index in np.argsort(rng.exponential(size=len(names)) / np.sqrt(list(counts.values()))):
+    for index in np.lexsort((luck, [times_tested[name] for name in names])):
         name = names[index]
-        words = list(enumerate(name.split()))
+        if times_tested[name] and lacking <= _SHORTFALL_ALLOWED * wanted:
+            break
         fits = counts[name] <= lacking or (not held and counts[name] <= 2 * lacking)
-        if fits and all(counts[name] <= spare[word] for word in words):
+        if fits and budget.take(name):
             held.append(name)
             lacking -= counts[name]
-            for word in words:
-                spare[word] -= counts[name]
     return sorted(held)
 
 

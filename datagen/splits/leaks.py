@@ -4,36 +4,34 @@ import numpy as np
 
 from leaveout.datagen.splits.phrases import quoted, words_of
 from leaveout.datagen.store.dataset import Dataset
-from leaveout.datagen.store.recipe import PARTS
-from leaveout.datagen.store.split import TEST_NOVEL, TRAIN, UNUSED, Split, chunks
+from leaveout.datagen.store.split import LABEL_NAMES, TEST_NOVEL, TRAIN, UNUSED, VAL_NOVEL, Split, chunks
 
 
 def part_counts(labels: np.ndarray, codes: np.ndarray, n: int) -> np.ndarray:
-    """How many rows each part, and last the unused rows, have of each of `n` codes: (parts + 1, n)."""
-    table = np.zeros((UNUSED + 1) * n, np.int64)
+    """How many rows of each label have each of `n` codes, as an array of (labels, n)."""
+    table = np.zeros(len(LABEL_NAMES) * n, np.int64)
     for span in chunks(len(codes)):
         table += np.bincount(labels[span].astype(np.int64) * n + codes[span], minlength=len(table))
     return table.reshape(-1, n)
 
 
 def compositions_by_part(labels: np.ndarray, names: list[str], codes: np.ndarray) -> list[set[str]]:
-    """The compositions that each part has rows of."""
-    counts = part_counts(labels, codes, len(names))[:UNUSED]
+    """The compositions that the rows of each label have."""
+    counts = part_counts(labels, codes, len(names))
     return [{names[code] for code in np.flatnonzero(row)} for row in counts]
 
 
 def find_leaks(dataset: Dataset, split: Split, present: list[set[str]]) -> list[str]:
     """Every broken guarantee. `present` is the split's `compositions_by_part`."""
-    held = set(split.held_out)
-    leaks = [
-        f"{PARTS[label]} has rows of the held-out {quoted(sorted(held & present[label]))}"
-        for label in range(TEST_NOVEL)
-        if held & present[label]
-    ]
-    if strays := present[TEST_NOVEL] - held:
-        leaks.append(f"test_novel has rows of {quoted(sorted(strays))}, which is not held out")
-    if unlearned := words_of(held) - words_of(present[TRAIN]):
-        leaks.append(f"no training row has {quoted(sorted(unlearned))}")
+    leaks = []
+    for home, held in ((TEST_NOVEL, set(split.held_out)), (VAL_NOVEL, set(split.val_held_out))):
+        for part, label in split.part_labels.items():
+            if label != home and (leaked := held & present[label]):
+                leaks.append(f"{part} has rows of the held-out {quoted(sorted(leaked))}")
+        if strays := present[home] - held:
+            leaks.append(f"{LABEL_NAMES[home]} has rows of {quoted(sorted(strays))}, which is not held out")
+        if unlearned := words_of(held) - words_of(present[TRAIN]):
+            leaks.append(f"no training row has {quoted(sorted(unlearned))}")
     for columns in (["group"] if "group" in dataset.columns else [], dataset.manifest.key):
         if columns and (leak := _shared_between_parts(dataset, split, columns)):
             leaks.append(leak)
@@ -47,15 +45,14 @@ def _shared_between_parts(dataset: Dataset, split: Split, columns: list[str]) ->
         values = dataset.codes(name)[1] if is_text else dataset.column(name)
         codes = np.unique(values, return_inverse=True)[1]
         same = np.unique(same * len(dataset) + codes, return_inverse=True)[1]
-    found = np.zeros((UNUSED + 1, same.max() + 1), bool)
+    found = np.zeros((len(LABEL_NAMES), same.max() + 1), bool)
     found[split.labels, same] = True
-    found = found[:UNUSED]
+    found[UNUSED] = False
     torn = np.flatnonzero(found.sum(axis=0) > 1)
     if not len(torn):
         return None
     row = dataset.read([int(np.argmax(same == torn[0]))], columns)
     which = ", ".join(f"{name} {values[0]}" for name, values in row.items())
-    parts = " and ".join(PARTS[label] for label in np.flatnonzero(found[:, torn[0]]))
-    return f"{which} is in {parts}" + (
-        f", and {len(torn) - 1:,} more lie in two parts" if len(torn) > 1 else ""
-    )
+    parts = " and ".join(LABEL_NAMES[label] for label in np.flatnonzero(found[:, torn[0]]))
+    others = f", and {len(torn) - 1:,} more lie in two parts" if len(torn) > 1 else ""
+    return f"{which} is in {parts}{others}"

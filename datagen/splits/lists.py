@@ -13,8 +13,8 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.files import replacing
-from leaveout.datagen.store.recipe import PARTS, Recipe
-from leaveout.datagen.store.split import UNUSED, Split
+from leaveout.datagen.store.recipe import ALL_PARTS, Recipe
+from leaveout.datagen.store.split import LABEL_NAMES, UNUSED, Split
 
 
 def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str]) -> None:
@@ -30,7 +30,9 @@ def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str
     for name, labels in found.items():
         whole = len(set(labels.values())) == 1
         used = [
-            (name, PARTS[label], "" if whole else only) for only, label in labels.items() if label != UNUSED
+            (name, LABEL_NAMES[label], "" if whole else only)
+            for only, label in labels.items()
+            if label != UNUSED
         ]
         lines += used[:1] if whole else used
     with replacing(Path(path)) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
@@ -46,9 +48,9 @@ def read_split_list(path: str | os.PathLike[str], name: str) -> Recipe:
     assigned: dict[tuple[str, str], str] = {}
     for (line, (group, cell)), only in zip(sheet.records("id", "part"), limits, strict=True):
         part = cell.strip().casefold()
-        if part not in PARTS:
+        if part not in ALL_PARTS:
             raise LeaveoutError(
-                f'{path}, line {line}: "{cell}" is not a part.\nUse one of: {", ".join(PARTS)}.'
+                f'{path}, line {line}: "{cell}" is not a part.\nUse one of: {", ".join(ALL_PARTS)}.'
             )
         if (other := assigned.setdefault((group.strip(), only.strip().casefold()), part)) != part:
             raise LeaveoutError(
@@ -59,7 +61,7 @@ def read_split_list(path: str | os.PathLike[str], name: str) -> Recipe:
 
 def listed_labels(dataset: Dataset, recipe: Recipe, notes: list[str]) -> np.ndarray:
     """Each row's part according to a list. Rows that it does not name go unused."""
-    parts = {(name, only): PARTS.index(part) for name, only, part in recipe.assigned}
+    parts = {(name, only): LABEL_NAMES.index(part) for name, only, part in recipe.assigned}
     ids = _ids(dataset)
     listed = {name for name, _ in parts}
     absent = listed - set(ids)

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.splits.assigning import count_codes, deal_groups, deal_rows
+from leaveout.datagen.splits.assigning import assign_groups, assign_rows, count_codes
 from leaveout.datagen.splits.choosing import choose, choose_share
 from leaveout.datagen.splits.leaks import compositions_by_part, find_leaks
 from leaveout.datagen.splits.lists import listed_labels
 from leaveout.datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
+from leaveout.datagen.splits.validation import hold_out_for_validation
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.folder import writing
 from leaveout.datagen.store.recipe import Recipe
-from leaveout.datagen.store.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, Split
+from leaveout.datagen.store.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, VAL, VAL_NOVEL, Split
 
 
 def make_split(dataset: Dataset, recipe: Recipe, *, overwrite: bool = False) -> Split:
@@ -53,11 +54,18 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
             held_out = choose_share(counts, recipe) if recipe.method == "share" else choose(counts, recipe)
         held = np.isin(names, held_out)
         if "group" in dataset.columns:
-            labels = deal_groups(codes, dataset.codes("group")[1], held, recipe, rng)
+            labels = assign_groups(codes, dataset.codes("group")[1], held, recipe, rng)
         else:
-            labels = deal_rows(codes, held, recipe, rng)
+            labels = assign_rows(codes, held, recipe, rng)
 
-    split = Split(recipe, labels, tuple(held_out), dataset.fingerprint)
+    val_held_out = _present(names, codes, labels == VAL_NOVEL) if recipe.method == "list" else []
+    if recipe.val_novel and val_held_out:
+        raise LeaveoutError("the list has a part val_novel already.\nFollow it without --val-novel.")
+    if recipe.val_novel:
+        check_words_remain(held_out, _present(names, codes, labels == TRAIN))
+        val_held_out = hold_out_for_validation(dataset, labels, recipe, notes)
+
+    split = Split(recipe, labels, tuple(held_out), dataset.fingerprint, val_held_out=tuple(val_held_out))
     present = compositions_by_part(labels, names, codes)
     check_words_remain(held_out, present[TRAIN])
     if not split.sizes["train"]:
@@ -118,7 +126,7 @@ def _sort_out_tests(
     learnable = np.array([set(name.split()) <= vocabulary for name in names])[codes]
     if not strict:
         labels[(labels == TEST_SEEN) & ~seen] = TEST_NOVEL
-    hopeless = (labels != UNUSED) & ~seen & ((labels != TEST_NOVEL) | ~learnable)
+    hopeless = (labels != UNUSED) & ~seen & (~np.isin(labels, (TEST_NOVEL, VAL_NOVEL)) | ~learnable)
     if hopeless.any():
         labels[hopeless] = UNUSED
         lacking = sorted(words_of(_present(names, codes, hopeless)) - vocabulary)

@@ -13,6 +13,7 @@ from leaveout.datagen.source import Provenance
 from leaveout.datagen.store.files import sha256_json
 
 FORMAT = 1
+NEWEST_FORMAT = 2  # a file has the oldest format that can hold it, so that older releases read what they can
 MANIFEST = "manifest.json"
 SHARD_NAME = re.compile(r"\w+-\d{4,}-[0-9a-f]{8}\.h5", re.ASCII)
 
@@ -116,7 +117,7 @@ class Manifest:
         return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
 
 
-def check_format(version: Any, path: Path, newest: int = FORMAT) -> None:
+def check_format(version: Any, path: Path, newest: int = NEWEST_FORMAT) -> None:
     """Refuse a file from a later release."""
     if int(version) > newest:
         raise LeaveoutError(

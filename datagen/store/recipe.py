@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from leaveout.datagen.errors import LeaveoutError, check_range
 
-PARTS = ("train", "val", "test_seen", "test_novel")
+PARTS = ("train", "val", "test_seen", "test_novel")  # those that every split has
+ALL_PARTS = ("train", "val", "val_novel", "test_seen", "test_novel")
 CHOOSING_METHODS = ("random", "mcd", "no-shortcut")
 METHODS = ("leave-out", *CHOOSING_METHODS, "share", "column", "list")
 
@@ -34,6 +35,7 @@ class Recipe:
     novel: float = 0.145
     by: str | None = None
     assigned: tuple[tuple[str, str, str], ...] = ()  # (group or row, composition or "" for all, part)
+    val_novel: float = 0.0  # the share of the training compositions to hold out for validation
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,99}", self.name):
@@ -51,6 +53,7 @@ class Recipe:
         check_range("--val", self.val, 0, 0.45)
         check_range("--test", self.test, 0, 0.45)
         check_range("--novel", self.novel, 0, 0.9)
+        check_range("--val-novel", self.val_novel, 0, 0.5)
         check_range("--seed", self.seed, 0, 2**32 - 1)
         if self.count is not None:
             check_range("--count", self.count, 1, 100_000)

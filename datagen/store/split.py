@@ -17,13 +17,15 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.store.files import replacing
 from leaveout.datagen.store.hdf5 import create_hdf5, open_hdf5, put, utf8
-from leaveout.datagen.store.manifest import FORMAT, check_format
-from leaveout.datagen.store.recipe import PARTS, Recipe
+from leaveout.datagen.store.manifest import check_format
+from leaveout.datagen.store.recipe import ALL_PARTS, PARTS, Recipe
 
 if TYPE_CHECKING:
     from leaveout.datagen.store.dataset import Dataset
 
-TRAIN, VAL, TEST_SEEN, TEST_NOVEL, UNUSED = range(5)
+# Fingerprints are made from these numbers, so a new label goes at the end.
+TRAIN, VAL, TEST_SEEN, TEST_NOVEL, UNUSED, VAL_NOVEL = range(6)
+LABEL_NAMES = (*PARTS, "unused", "val_novel")
 _CHUNK = 2**18
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError)
 
@@ -35,66 +37,107 @@ def chunks(n: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Which part each row is in. `train`, `val`, `test_seen` and `test_novel` are ascending row numbers."""
+    """Which part each row of a data set is in. Each part is an attribute that holds ascending row numbers.
+
+    Args:
+        recipe: How the split was made.
+        labels: Each row's part as an int8: 0 `train`, 1 `val`, 2 `test_seen`, 3 `test_novel`, 4 unused and
+            5 `val_novel`.
+        held_out: The compositions of `test_novel`, which no other part has.
+        dataset_fingerprint: The fingerprint of the data set whose rows these are.
+        notes: What could not be done as the recipe asked.
+        val_held_out: The compositions of `val_novel`, which no other part has. A split without them has no
+            such part.
+    """
 
     recipe: Recipe
-    labels: np.ndarray  # int8, a row's place in `PARTS`, or `UNUSED`
+    labels: np.ndarray
     held_out: tuple[str, ...]
     dataset_fingerprint: str
     notes: tuple[str, ...] = ()
+    val_held_out: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
+        """The split's name in its data set."""
         return self.recipe.name
 
     @cached_property
     def train(self) -> np.ndarray:
+        """The rows to train on."""
         return np.flatnonzero(self.labels == TRAIN)
 
     @cached_property
     def val(self) -> np.ndarray:
+        """Validation rows of compositions that training has."""
         return np.flatnonzero(self.labels == VAL)
 
     @cached_property
+    def val_novel(self) -> np.ndarray:
+        """Validation rows of compositions that training lacks. Empty if the split has no such part."""
+        return np.flatnonzero(self.labels == VAL_NOVEL)
+
+    @cached_property
     def test_seen(self) -> np.ndarray:
+        """Test rows of compositions that training has."""
         return np.flatnonzero(self.labels == TEST_SEEN)
 
     @cached_property
     def test_novel(self) -> np.ndarray:
+        """Test rows of compositions that training lacks."""
         return np.flatnonzero(self.labels == TEST_NOVEL)
+
+    @property
+    def part_labels(self) -> dict[str, int]:
+        """The split's parts, each with the number that stands for it in `labels`."""
+        parts = ALL_PARTS if self.val_held_out else PARTS
+        return {part: LABEL_NAMES.index(part) for part in parts}
 
     @property
     def parts(self) -> dict[str, np.ndarray]:
         """Each part's rows."""
-        return {part: getattr(self, part) for part in PARTS}
+        return {part: getattr(self, part) for part in self.part_labels}
 
     @cached_property
     def sizes(self) -> dict[str, int]:
         """How many rows each part has, and how many are unused."""
-        total = sum(np.bincount(self.labels[span], minlength=UNUSED + 1) for span in chunks(len(self.labels)))
-        return dict(zip((*PARTS, "unused"), np.asarray(total).tolist(), strict=True))
+        total = np.zeros(len(LABEL_NAMES), np.int64)
+        for span in chunks(len(self.labels)):
+            total += np.bincount(self.labels[span], minlength=len(total))
+        return {LABEL_NAMES[label]: int(total[label]) for label in (*self.part_labels.values(), UNUSED)}
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes when the rows, their parts or the held-out compositions do."""
         digest = hashlib.sha256(json.dumps([self.dataset_fingerprint, self.held_out]).encode())
         digest.update(self.labels.data)
+        if self.val_held_out:
+            digest.update(json.dumps(self.val_held_out).encode())
         return digest.hexdigest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the split's file."""
+        """Write the split's file.
+
+        Args:
+            path: The HDF5 file to write, which is replaced if it exists.
+        """
+        recipe = asdict(self.recipe)
+        if not self.recipe.val_novel:
+            del recipe["val_novel"]  # format 1 has no such field
         with replacing(Path(path)) as temporary, create_hdf5(temporary) as file:
-            file.attrs["format"] = FORMAT
+            file.attrs["format"] = 2 if self.val_held_out else 1
             texts = {
-                "recipe": [json.dumps(asdict(self.recipe))],
+                "recipe": [json.dumps(recipe)],
                 "dataset_fingerprint": [self.dataset_fingerprint],
                 "fingerprint": [self.fingerprint],
                 "held_out": list(self.held_out),
                 "notes": list(self.notes),
             }
+            if self.val_held_out:
+                texts["val_held_out"] = list(self.val_held_out)
             for name, values in texts.items():
                 put(file, name, utf8(values))
-            for label, part in enumerate(PARTS):
+            for part, label in self.part_labels.items():
                 stored = file.create_dataset(part, (self.sizes[part],), np.int64, track_times=False)
                 done = 0
                 for span in chunks(len(self.labels)):
@@ -104,7 +147,12 @@ class Split:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], dataset: Dataset) -> Split:
-        """Read a split's file, refusing one that is damaged or was made for other rows."""
+        """Read a split's file, refusing one that is damaged or was made for other rows.
+
+        Args:
+            path: The split's HDF5 file.
+            dataset: The data set that it splits.
+        """
         split, intact = read_split(Path(path), dataset)
         if not intact:
             raise _damaged(path, "its rows do not match its checksum")
@@ -122,17 +170,18 @@ def read_split(path: Path, dataset: Dataset) -> tuple[Split, bool]:
                     "Make it again with datagen split, or delete it."
                 )
             labels = np.full(len(dataset), UNUSED, np.int8)
-            for label, part in enumerate(PARTS):
+            val_held_out = _texts(file, "val_held_out") if "val_held_out" in file else ()
+            for part in ALL_PARTS if val_held_out else PARTS:
                 for span in chunks(len(file[part])):
                     rows = file[part][span]
                     if not 0 <= rows.min() <= rows.max() < len(dataset):
                         raise ValueError(f"{part} has rows that the data set lacks")
-                    if (other := labels[rows].min()) != UNUSED:
-                        raise ValueError(f"it leaks: {PARTS[other]} and {part} share rows")
-                    labels[rows] = label
-            split = Split(
-                recipe, labels, _texts(file, "held_out"), dataset.fingerprint, _texts(file, "notes")
-            )
+                    taken = rows[labels[rows] != UNUSED]
+                    if len(taken):
+                        raise ValueError(f"it leaks: {LABEL_NAMES[labels[taken[0]]]} and {part} share rows")
+                    labels[rows] = LABEL_NAMES.index(part)
+            held_out, notes = _texts(file, "held_out"), _texts(file, "notes")
+            split = Split(recipe, labels, held_out, dataset.fingerprint, notes, val_held_out)
             return split, _texts(file, "fingerprint") == (split.fingerprint,)
     except _DAMAGE as error:
         raise _damaged(path, error) from error

@@ -24,8 +24,9 @@ def check_guarantees(split, compositions, groups=None):
     for part, rows in parts.items():
         for row in rows:
             assert (compositions[row] in split.held_out) == (part == "test_novel")
-            assert (compositions[row] in trained) == (part != "test_novel")
-    for composition in split.held_out:
+            assert (compositions[row] in split.val_held_out) == (part == "val_novel")
+            assert (compositions[row] in trained) == (not part.endswith("novel"))
+    for composition in split.held_out + split.val_held_out:
         assert all(any(word in other.split() for other in trained) for word in composition.split())
     if groups:
         homes = {(groups[row], part) for part, rows in parts.items() for row in rows}
@@ -39,8 +40,9 @@ def check_guarantees(split, compositions, groups=None):
     method=st.sampled_from(["leave-out", "random", "share", "column"]),
     phrases=st.lists(st.sampled_from(DESCRIPTIONS), max_size=3),
     seed=st.integers(0, 99),
+    val_novel=st.sampled_from([0, 0.3]),
 )
-def test_a_split_keeps_every_guarantee_or_is_refused(rows, grouped, method, phrases, seed):
+def test_a_split_keeps_every_guarantee_or_is_refused(rows, grouped, method, phrases, seed, val_novel):
     compositions, groups = [row[0] for row in rows], [str(row[1]) for row in rows]
     options = {"leave-out": {"leave_out": tuple(phrases)}, "column": {"by": "person"}}.get(method, {})
     columns = {"person": [str(int(group) % 5) for group in groups]}
@@ -49,13 +51,17 @@ def test_a_split_keeps_every_guarantee_or_is_refused(rows, grouped, method, phra
     with tempfile.TemporaryDirectory() as folder:
         dataset = datagen.generate(described(compositions, **columns), folder)
         try:
-            split = datagen.make_split(dataset, Recipe("x", method, val=0.2, test=0.2, seed=seed, **options))
+            recipe = Recipe("x", method, val=0.2, test=0.2, seed=seed, val_novel=val_novel, **options)
+            split = datagen.make_split(dataset, recipe)
         except LeaveoutError as error:
-            reasons = ("matches no", "no training row with", "none can be held out", "found no set")
+            reasons = ("matches no", "no training row with", "none can be held out", "found no")
             assert any(reason in str(error) for reason in reasons)
         else:
             check_guarantees(dataset.split("x"), compositions, groups if grouped else None)
             assert dataset.split("x").recipe == split.recipe and datagen.verify(folder) == []
+            plain = compute_split(dataset, replace(recipe, val_novel=0))
+            assert plain.test_novel.tolist() == split.test_novel.tolist()
+            assert set(split.test_seen) <= set(plain.test_seen)
 
 
 def test_shares_are_exact_for_each_composition_and_drawn_from_all_rows(tmp_path, monkeypatch):
