@@ -1,0 +1,66 @@
+"""A run's record of its backbone, so that `models select` and `models predict` need nothing but the run."""
+
+import shutil
+from pathlib import Path
+
+import torch
+
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.backbones.backbone import Backbone, load_backbone
+from leaveout.models.backbones.network import ImageNetwork
+from leaveout.models.backbones.resnet import resnet18
+from leaveout.models.runs.run import Run
+from leaveout.models.runs.tensorfile import FORMAT, read_tensors
+from leaveout.models.training.devices import on_first
+
+COPY = "backbone"  # a run's sub-folder
+FORMAT_1_RESNET = "resnet.safetensors"
+_LARGEST_COPY = 128 * 2**20  # bytes: a ResNet-50 or DINOv2-small is copied, and SigLIP is only named
+
+
+def keep_backbone(run: Run, backbone: Backbone) -> None:
+    """Record the backbone in the run, with a copy of its files if they are small."""
+    if isinstance(backbone, _Format1ResNet):
+        run.has("resnet")  # so that the finished run lists it
+        return
+    origin = backbone.files[0].parent
+    place = str(origin) if Path(backbone.name).is_dir() else backbone.name
+    record = {"format": FORMAT, "name": backbone.name, "place": place, "fingerprint": backbone.fingerprint}
+    run.save_json("backbone", record)
+
+    def copy() -> None:
+        shutil.rmtree(run.path / COPY, ignore_errors=True)
+        if sum(file.stat().st_size for file in backbone.files) <= _LARGEST_COPY:
+            (run.path / COPY).mkdir()
+            for file in backbone.files:
+                shutil.copyfile(file, run.path / COPY / file.name)
+
+    if origin != (run.path / COPY).resolve():
+        on_first(copy)
+
+
+def backbone_of(run: Run, device: torch.device | str = "cpu") -> Backbone:
+    """The backbone that a run was trained on: its own copy if that is sound, else the original."""
+    if "ResNet weights" in run.record["inputs"]:
+        run.load_tensors("resnet")  # refuses a damaged one
+        return _Format1ResNet(run.config["resnet"], [run.path / FORMAT_1_RESNET], torch.device(device))
+    record = run.load_json("backbone")
+    if (run.path / COPY).is_dir():
+        copy = Backbone(record["name"], sorted((run.path / COPY).iterdir()), torch.device(device))
+        if copy.fingerprint == record["fingerprint"]:
+            return copy
+    original = load_backbone(record["place"], device)
+    if original.fingerprint != record["fingerprint"]:
+        raise LeaveoutError(
+            f'"{record["place"]}" has changed since {run.path} was trained on it.\n'
+            "Restore that model, or train again with --overwrite."
+        )
+    return original
+
+
+class _Format1ResNet(Backbone):
+    """A run of format 1 holds its ResNet-18 as tensors, with the batch norms folded."""
+
+    def new_network(self) -> ImageNetwork:
+        with torch.random.fork_rng(devices=[]):
+            return ImageNetwork(resnet18(read_tensors(self.files[0])[0]))
