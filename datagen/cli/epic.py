@@ -62,7 +62,15 @@ def epic(
         ),
     ] = "facebook/detr-resnet-50",
     threshold: Annotated[float, typer.Option(help="The detector's lowest score for a box.")] = 0.5,
-    demo_actions: Annotated[int, typer.Option(help="The size of the synthetic kitchen.")] = 2400,
+    demo_actions: Annotated[
+        int | None, typer.Option(help="The size of the synthetic kitchen.  [default: 2400; analogy: 1200]")
+    ] = None,
+    demo: Annotated[
+        str,
+        typer.Option(
+            metavar="kitchen|analogy", help="In analogy, a verb's look depends on the noun's class."
+        ),
+    ] = "kitchen",
 ) -> Source:
     """Narrated actions of EPIC-KITCHENS, with their frames and object boxes.
 
@@ -80,6 +88,7 @@ def epic(
         detector=detector,
         threshold=threshold,
         demo_actions=demo_actions,
+        demo=demo,
     )
 
 

@@ -1,7 +1,7 @@
 """An action, and the columns that every data set of actions has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class Action:
 
     id: str
     video_id: str
-    participant: str
+    participant: str = field(repr=False)  # EPIC's stored fingerprints hash the repr, and video_id implies it
     start: float  # seconds
     stop: float
     verb: str

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +95,7 @@ class Actions:
 
     def _unit(self, number: int, clips: Sequence[Clip]) -> Unit:
         files = [sha256_file(self.root / file) for clip in clips for file in clip.stills]
-        fingerprint = hashlib.sha256(repr((clips, files)).encode()).hexdigest()
+        fingerprint = hashlib.sha256(repr(([astuple(clip) for clip in clips], files)).encode()).hexdigest()
         size = sum(min(self.frames_per_action, len(clip.stills)) for clip in clips)
         return Unit(f"stills_{number:05d}", clips, fingerprint, size)
 

@@ -36,6 +36,9 @@ class Take:
     seed: int
     tool_boxed: bool
 
+    def scene(self) -> Scene:
+        return Scene(self.verb, self.noun, self.seed)
+
 
 Film = tuple[Take, ...]
 
@@ -73,6 +76,11 @@ def write_script(actions: int, seed: int) -> dict[str, Film]:
         )
         narration = " ".join(f"{opening} {said} {article} {noun} {ending}".split())
         takes.append(Take(verb, noun, narration, int(rng.integers(2**62)), bool(rng.random() < 0.7)))
+    return into_films(takes)
+
+
+def into_films(takes: Sequence[Take]) -> dict[str, Film]:
+    """Deal the actions to the videos in turn."""
     return {video_id: tuple(takes[i :: len(_VIDEOS)]) for i, video_id in enumerate(_VIDEOS)}
 
 
@@ -86,7 +94,7 @@ def write_annotations(folder: Path, films: dict[str, Film]) -> None:
             times = (f"{stamp}.10", f"{stamp}.90", second * 60 + 6, second * 60 + 54)
             words = (take.verb, verbs.index(take.verb), take.noun, nouns.index(take.noun))
             actions.append((len(actions), video_id[:3], video_id, take.narration, *times, *words))
-            boxes = Scene(take.verb, take.noun, take.seed).boxes(0.5)[: 1 + take.tool_boxed]
+            boxes = take.scene().boxes(0.5)[: 1 + take.tool_boxed]
             labels = ((nouns.index(take.noun), take.noun), (len(nouns), "tool"))
             for label, box in zip(labels, boxes, strict=False):
                 left, top, right, bottom = (round(edge * TABLE_SIZE[0] / WIDTH) for edge in box)
@@ -111,7 +119,7 @@ def write_video(root: Path, video_id: str, film: Film) -> Path:
         stream = container.add_stream("libx264", _FPS, {"preset": "superfast", "crf": "24", "threads": "1"})
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for take in film:
-            scene = Scene(take.verb, take.noun, take.seed)
+            scene = take.scene()
             for frame in range(_FPS):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(scene.draw(frame / _FPS), "rgb24")))
         container.mux(stream.encode())

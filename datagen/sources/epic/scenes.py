@@ -15,12 +15,15 @@ _SUBPIXEL_BITS = 4
 
 
 class Scene:
-    """A food and a tool that drift over a worktop. The same arguments give the same pictures."""
+    """A food and a tool that drift over a worktop. The same arguments give the same pictures.
 
-    def __init__(self, verb: str, noun: str, seed: int) -> None:
+    `tool` replaces the verb's own.
+    """
+
+    def __init__(self, verb: str, noun: str, seed: int, tool: Sprite | None = None) -> None:
         rng = np.random.default_rng(seed)
         side = rng.choice([-1, 1])
-        self._things = [_Thing(FOODS[noun], side, rng), _Thing(TOOLS[verb], -side, rng)]
+        self._things = [_Thing(FOODS[noun], side, rng), _Thing(tool or TOOLS[verb], -side, rng)]
         self._arms = [thing.arm(rng) for thing in self._things if rng.random() < 0.25]
         self._worktop = rng.uniform(85, 165) + rng.uniform(-15, 15, 3)
         self._clutter = [_crumb(rng) for _ in range(rng.integers(3, 9))]

@@ -5,13 +5,14 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, check_range, require
 from leaveout.datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
-from leaveout.datagen.sources.epic import kitchen
+from leaveout.datagen.sources.epic import analogy, kitchen
 from leaveout.datagen.sources.epic.annotations import Annotations, find_table, read_annotations
 from leaveout.datagen.sources.epic.cells import parse_participants
 from leaveout.datagen.sources.epic.extract import Job, extract
@@ -30,6 +31,7 @@ _CHOICES = {
     "boxes": ("auto", "official", "detector", "none"),
     "compositions": ("heads", "classes"),
     "media": ("auto", *KINDS),
+    "demo": ("kitchen", "analogy"),
 }
 _BYTES_A_PICTURE = 4500
 
@@ -51,7 +53,8 @@ class Epic:
     participants: Sequence[str] = ()
     detector: str = DEFAULT_DETECTOR
     threshold: float = 0.5
-    demo_actions: int = kitchen.ACTIONS
+    demo_actions: int | None = None
+    demo: str = "kitchen"
 
     def __post_init__(self) -> None:
         for name in ("root", "annotations"):
@@ -64,13 +67,16 @@ class Epic:
                     f'--{name} is "{getattr(self, name)}".\nUse one of: {", ".join(choices)}.'
                 )
         check_range("--threshold", self.threshold, 0, 1)
-        check_range("--demo-actions", self.demo_actions, kitchen.FEWEST_ACTIONS, 100_000)
+        if self.demo_actions is not None:
+            check_range("--demo-actions", self.demo_actions, self._script.FEWEST_ACTIONS, 100_000)
         if self.frames == "none" and self.boxes in ("official", "detector"):
             raise LeaveoutError(f"--boxes {self.boxes} needs frames.\nLeave out either it or --frames none.")
         if self.boxes != "detector" and (self.detector, self.threshold) != (Epic.detector, Epic.threshold):
             raise LeaveoutError("--detector and --threshold have no effect alone.\nAdd --boxes detector.")
-        if not self._is_demo and self.demo_actions != kitchen.ACTIONS:
+        if not self._is_demo and self.demo_actions not in (None, kitchen.ACTIONS):
             raise LeaveoutError("--demo-actions sizes the synthetic kitchen.\nLeave it out with real inputs.")
+        if not self._is_demo and self.demo != Epic.demo:
+            raise LeaveoutError("--demo chooses a synthetic kitchen.\nLeave it out with real inputs.")
         if self._is_demo and self.media not in ("auto", "videos"):
             raise LeaveoutError(
                 f"the synthetic kitchen has no {self.media}.\nLeave --media out, or give --root."
@@ -78,7 +84,14 @@ class Epic:
 
     @property
     def name(self) -> str:
+        if self.demo == "analogy":
+            return "epic-analogy"
         return "epic-demo" if self._is_demo else "epic"
+
+    @property
+    def _script(self) -> ModuleType:
+        """The module that says what happens in the synthetic kitchen."""
+        return analogy if self.demo == "analogy" else kitchen
 
     @property
     def _is_demo(self) -> bool:
@@ -88,12 +101,12 @@ class Epic:
         classes, participants = self.compositions == "classes", tuple(self.participants)
         if not self._is_demo:
             return self._plan(
-                find_inputs(self.root, self.annotations, self._kinds(), classes, participants), {}
+                find_inputs(self.root, self.annotations, self._kinds(), classes, participants), {}, seed
             )
-        films = kitchen.write_script(self.demo_actions, seed)
+        films = self._script.write_script(self.demo_actions or self._script.ACTIONS, seed)
         with tempfile.TemporaryDirectory() as folder:
             kitchen.write_annotations(Path(folder), films)
-            return self._plan(Inputs(read_annotations(Path(folder), classes, participants), {}), films)
+            return self._plan(Inputs(read_annotations(Path(folder), classes, participants), {}), films, seed)
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
         if self.frames == "none":
@@ -121,14 +134,16 @@ class Epic:
         # Object images are the very pictures that were boxed, but a short action may have none.
         return ("object-images", "videos", "rgb-frames") if self.frames == "boxed" else KINDS
 
-    def _plan(self, inputs: Inputs, films: dict[str, kitchen.Film]) -> Plan:
+    def _plan(self, inputs: Inputs, films: dict[str, kitchen.Film], seed: int) -> Plan:
         labels = inputs.labels
         actions = [action for each in labels.actions.values() for action in each]
         settings: dict[str, Any] = {"frames": self.frames, "compositions": self.compositions}
         if self.participants:
             settings["participants"] = list(self.participants)
         if films:
-            settings["actions"] = self.demo_actions
+            settings["actions"] = sum(map(len, films.values()))
+            if self.demo == "analogy":
+                settings["noun_classes"] = analogy.NOUN_CLASSES
         else:
             settings["edition"] = "clips" if inputs.clips else labels.edition
         if self.frames == "none":
@@ -143,7 +158,7 @@ class Epic:
             units=units,
             columns=columns,
             provenance=self._provenance(labels),
-            split=self._recipe(),
+            split=self._recipe(seed),
             compositions=sorted({f"{action.verb} {action.noun}" for action in actions}),
             attributes={part: sorted({getattr(each, part) for each in actions}) for part in ("verb", "noun")},
             key=("action_id",) if self.frames == "none" or inputs.clips else ("video_id", "time"),
@@ -201,9 +216,11 @@ class Epic:
             "real", f"EPIC-KITCHENS-{labels.edition}, by Damen et al. and their annotators, CC BY-NC 4.0."
         )
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self, seed: int) -> Recipe:
         # The paper has 142K samples for training and 29K in each test. Validation comes out of the first.
         val, test = 0.1 if self._is_demo else 0.05, 0.17
+        if self.split == "novel" and self.demo == "analogy":
+            return Recipe(leave_out=analogy.held_out_pairs(seed), skip_absent=True, val=val, test=test)
         if self.split == "novel":
             return Recipe(method="share", novel=0.145, val=val, test=test)
         if self.split == "random":
