@@ -1,6 +1,5 @@
 """Tables as people save them (CSV, TSV, xlsx), and CSV files that a spreadsheet opens safely."""
 
-import codecs
 import csv
 import datetime
 import io
@@ -8,26 +7,21 @@ import os
 import re
 import unicodedata
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from leaveout.datagen.charsets import decode
 from leaveout.datagen.errors import LeaveoutError, require
 
 _Line = tuple[int, list[str]]  # a row's line number, and its cells
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 60  # rows that are searched for the header
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")  # with the apostrophes, quoting can always be undone
 
 
@@ -48,16 +42,29 @@ class Sheet:
     delimiter: str = ""  # empty for a workbook
     notes: tuple[str, ...] = ()  # guesses that the user should hear of
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for at, name in enumerate(self.header):
+            places[column_key(name)].append(at)
+        return places
+
     def has(self, column: str) -> bool:
-        return column_key(column) in map(column_key, self.header)
+        return column_key(column) in self._places
 
     def index(self, column: str) -> int:
-        found = [i for i, name in enumerate(self.header) if column_key(name) == column_key(column)]
+        """Where a column stands. The exact spelling wins over a loose one: "t1" is not "t-1"."""
+        found = self._places.get(column_key(column), [])
+        for spell in (str, str.casefold):
+            if exact := [at for at in found if spell(self.header[at]) == spell(column)]:
+                found = exact
+                break
         if not found:
             raise _missing(self.name, [column], self.header)
         if len(found) > 1:
+            spellings = ", ".join(self.header[at] for at in found[:10])
             raise LeaveoutError(
-                f'{self.name} has {len(found)} columns named "{column}".\nRename all but one.'
+                f'{self.name} has {len(found)} columns named "{column}": {spellings}.\nRename all but one.'
             )
         return found[0]
 
@@ -71,10 +78,17 @@ class Sheet:
         return ((line, [row[at] for at in places]) for line, row in zip(self.lines, self.rows, strict=True))
 
 
-def read_sheet(path: str | os.PathLike[str], required: Sequence[str] = ()) -> Sheet:
-    """Read a table. The `required` columns mark its header, and choose its delimiter or worksheet.
+def read_sheet(
+    path: str | os.PathLike[str], required: Sequence[str] = (), encoding: str | None = None
+) -> Sheet:
+    """Read a table, with its cells stripped.
 
-    Cells are stripped. Titles above the header, empty rows and repeats of the header are skipped.
+    Titles above the header, empty rows and repeats of the header are skipped.
+
+    Args:
+        path: A CSV, TSV or xlsx file.
+        required: Columns that it must have. They mark its header, and choose its delimiter or worksheet.
+        encoding: The text's encoding, by default detected. One that is not UTF is named on the terminal.
     """
     path = Path(path)
     if not path.exists() or path.is_dir():
@@ -91,7 +105,7 @@ def read_sheet(path: str | os.PathLike[str], required: Sequence[str] = ()) -> Sh
             title = next(title for title, rows in worksheets.items() if rows is lines)
             notes.append(f'{path.name} has {len(worksheets)} worksheets; "{title}" was read.')
     else:
-        text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", _decode(data, path.name, notes)).rstrip("\x1a")
+        text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", decode(data, path, encoding)).rstrip("\x1a")
         delimiter = max(_DELIMITERS, key=lambda each: _fit(_sample(text, each), required))
         lines = list(_split(text, delimiter, path.name))
     if not lines:
@@ -127,31 +141,6 @@ def _missing(name: str, absent: Sequence[str], header: Sequence[str]) -> Leaveou
     )
 
 
-def _decode(data: bytes, name: str, notes: list[str]) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8")
-    head = data[:2000]
-    if encoding == "utf-8" and head.count(0) > len(head) / 3:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = "\0" if encoding != "utf-8" or 0 in data else _decode_legacy(data, name, notes)
-    if "\0" in text:
-        raise LeaveoutError(f"{name} is not a CSV, TSV or xlsx table.\nSave it as xlsx, or as CSV in UTF-8.")
-    return text.replace("\ufeff", "")
-
-
-def _decode_legacy(data: bytes, name: str, notes: list[str]) -> str:
-    """A few accents among ASCII are too little for a detector, and are nearly always Windows-1252."""
-    encoding = "cp1252"
-    if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]|[a-z]\x8e", data):
-        from charset_normalizer import from_bytes
-
-        encoding = getattr(from_bytes(data).best(), "encoding", encoding)
-    notes.append(f"{name} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8.")
-    return data.decode(encoding, errors="replace")
-
-
 def _cells(row: Iterable[str]) -> list[str]:
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
@@ -160,6 +149,7 @@ def _cells(row: Iterable[str]) -> list[str]:
 
 
 def _split(text: str, delimiter: str, name: str, strict: bool = True) -> Iterator[_Line]:
+    csv.field_size_limit(2**31 - 1)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from leaveout._imports import export_lazily
 
 if TYPE_CHECKING:
+    from leaveout.datagen.charsets import EncodingOption as EncodingOption
     from leaveout.datagen.errors import LeaveoutError as LeaveoutError
     from leaveout.datagen.errors import check_range as check_range
     from leaveout.datagen.errors import require as require

@@ -57,10 +57,49 @@ def test_lines_are_the_files_own(tmp_path):
     assert list(sheet.records("note", "videoid")) == [(4, ["two\nlines", "1"]), (7, ["x", "2"])]
 
 
-def test_another_alphabet_is_detected_and_the_guess_is_told(tmp_path):
+def test_another_alphabet_is_detected_and_named_once(tmp_path, capsys):
     rows = [["красный", "большой деревянный куб"], ["зелёный", "маленький резиновый шар"]] * 5
-    sheet = read(tmp_path, saved([["цвет", "форма"], *rows], ";").encode("cp1251"))
-    assert sheet.rows == rows and "cp1251" in sheet.notes[0]
+    for _ in range(2):
+        assert read(tmp_path, saved([["цвет", "форма"], *rows], ";").encode("cp1251")).rows == rows
+    assert capsys.readouterr().err.count('table.csv was read as cp1251, not UTF-8, which gives "цвет"') == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("word", ["crème", "maçã", "piña", "rød", "rauður", "Größe", "bœuf", "5 µm", "£5"])
+def test_the_shortest_western_table_keeps_its_letters(word, encoding, tmp_path, capsys):
+    assert read(tmp_path, f"name,x\n{word},1\n".encode(encoding)).rows == [[word, "1"]]
+    assert ("was read as cp1252" in capsys.readouterr().err) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        (["İnce", "ince", "yeşil"], "cp1254"),
+        (["KIRMIZI", "kırmızı", "mavi"], "cp1254"),
+        (["Ťava", "ťava", "červená"], "cp1250"),
+        (["Žlutá", "žlutá", "červená"], "iso8859_2"),
+    ],
+)
+def test_no_guess_makes_two_labels_of_one(words, encoding, tmp_path):
+    rows = [[word, "1"] for word in words]
+    assert read(tmp_path, saved([["name", "x"], *rows]).encode(encoding)).rows == rows
+
+
+def test_a_named_encoding_settles_what_the_bytes_leave_open(tmp_path):
+    assert read(tmp_path, "name,x\nmíč,1\n".encode("cp1250")).rows == [["míè", "1"]]
+    assert read_sheet(tmp_path / "table.csv", encoding="windows-1250").rows == [["míč", "1"]]
+    for encoding, message in [("utf-8", "is not written in utf-8"), ("hex", "is no text encoding")]:
+        with pytest.raises(LeaveoutError, match=message):
+            read_sheet(tmp_path / "table.csv", encoding=encoding)
+
+
+def test_an_exact_name_wins_over_a_loose_one(tmp_path):
+    sheet = read(tmp_path, "t-1,t1,A,a,Video ID\n0,1,2,3,4\n")
+    assert [sheet.index(name) for name in ("t-1", "t1", "T1", "A", "a", "video_id")] == [0, 1, 1, 2, 3, 4]
+
+
+def test_a_long_cell_is_read(tmp_path):
+    assert read(tmp_path, f"name,note\nx,{'a' * 150_000}\n").rows == [["x", "a" * 150_000]]
 
 
 def test_a_workbook(tmp_path):
@@ -91,7 +130,7 @@ def test_a_workbook(tmp_path):
         ('name,size\n"x,1\ny,2\n', "line 2: a quoted cell does not end"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "not a CSV, TSV or xlsx"),
         (b"PK\x03\x04 cut short", "cannot be read as an xlsx"),
-        ("size,Size\n1,2\n", '2 columns named "size"'),
+        ("SIZE,Size\n1,2\n", '2 columns named "size"'),
     ],
 )
 def test_what_cannot_be_read_names_its_cause(data, message, tmp_path):

@@ -34,6 +34,7 @@ class Table:
     features: Sequence[str] = ()  # by default, every column of measurements
     group: str | None = None
     decimal: str | None = None  # "point" or "comma", for a table that does not settle it
+    encoding: str | None = None
 
     name: ClassVar[str] = "table"
 
@@ -54,7 +55,7 @@ class Table:
 
     def plan(self, seed: int) -> Plan:
         labels = [*self.words, *([self.group] if self.group else [])]
-        sheet = read_sheet(self.file, [*labels, *self.features])
+        sheet = read_sheet(self.file, [*labels, *self.features], self.encoding)
         notes, counts = list(sheet.notes), {}
         if sheet.rows and _is_total(sheet):
             counts["rows dropped: a total at the end"] = 1
