@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from leaveout.datagen.preview import write_preview as write_preview
     from leaveout.datagen.source import Count as Count
     from leaveout.datagen.source import Loss as Loss
+    from leaveout.datagen.source import LostRows as LostRows
+    from leaveout.datagen.source import Option as Option
     from leaveout.datagen.source import Plan as Plan
     from leaveout.datagen.source import Provenance as Provenance
     from leaveout.datagen.source import Source as Source

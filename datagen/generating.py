@@ -12,8 +12,11 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from leaveout.datagen.corrections import corrections_of
 from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.options import command_arguments
 from leaveout.datagen.source import Plan, Source, Unit
+from leaveout.datagen.sources import built_in_sources
 from leaveout.datagen.splits.making import compute_split, store_split
 from leaveout.datagen.splits.phrases import match_phrases
 from leaveout.datagen.store.dataset import Dataset
@@ -37,9 +40,19 @@ def generate(
     ray: str | None = None,
     overwrite: bool = False,
 ) -> Dataset:
-    """Make a source's data set and its split in `out` (default: `datasets/<source>`), or resume it.
+    """Make a source's data set and its split, or resume it.
 
-    `leave_out` replaces the source's own list. If damaged inputs cost rows, `manifest.losses` says so.
+    Args:
+        source: What makes the rows, such as `Toy()`.
+        out: The data set's folder. By default `datasets/<source>`.
+        seed: Seeds the rows and the split.
+        leave_out: Phrases whose descriptions are held out, in place of the source's usual ones.
+        workers: How many processes make rows. The rows do not depend on it.
+        ray: The address of a Ray cluster to make rows on, or "local".
+        overwrite: Whether to replace a data set of other settings.
+
+    Returns:
+        The data set. If damaged inputs cost rows, its `manifest.losses` says so.
     """
     check_range("--seed", seed, 0, 2**32 - 1)
     check_range("--workers", workers, 1, 1024)
@@ -49,26 +62,30 @@ def generate(
     if len({unit.name for unit in plan.units if re.fullmatch(r"\w+", unit.name, re.ASCII)}) < len(plan.units):
         raise ValueError("units need distinct names of letters, digits and underscores")
     recipe = replace(plan.split, seed=seed)
+    phrases = (leave_out,) if isinstance(leave_out, str) else tuple(leave_out)
     if leave_out:
         if recipe.name != Recipe.name:  # the result would keep that name, and not what it promises
             raise LeaveoutError(
                 f'--leave-out does not go with the split "{recipe.name}".\n'
                 "Give one of them, and add the other afterwards with datagen split."
             )
-        phrases = (leave_out,) if isinstance(leave_out, str) else tuple(leave_out)
         recipe = replace(recipe, method="leave-out", by=None, leave_out=phrases, skip_absent=False)
     if plan.compositions and recipe.method == "leave-out":
         match_phrases(recipe, set(plan.compositions))
     identity = json.loads(json.dumps({"source": source.name, "seed": seed, "settings": dict(plan.settings)}))
 
+    corrections = corrections_of(source, identity["settings"])
+
     with writing(folder):
-        build = Build(folder, identity, overwrite)
+        build = Build(folder, identity, overwrite, corrections)
         try:
             job = Job(source, seed, build.target.absolute(), build.work.absolute())
             written, made = _make_units(build, job, plan, workers, ray)
             manifest = _manifest(identity, plan, written)
+            manifest = replace(manifest, revision=len(corrections), command=_command(source, seed))
             if build.previous and not made:
-                manifest = replace(manifest, libraries=build.previous.libraries)
+                previous = build.previous
+                manifest = replace(manifest, libraries=previous.libraries, command=previous.command)
             _commit(build, manifest, recipe)
         except BaseException:
             build.give_up()
@@ -145,6 +162,15 @@ def _manifest(identity: dict[str, Any], plan: Plan, written: list[WrittenUnit]) 
         units=[unit.record for unit in written],
         shards=shards,
     )
+
+
+def _command(source: Source, seed: int) -> list[str]:
+    """The command that makes a built-in source's rows again."""
+    kind = type(source)
+    command = kind.__name__.lower()
+    if command not in built_in_sources() or not kind.__module__.startswith("leaveout."):
+        return []
+    return ["datagen", command, *command_arguments(source), "--seed", str(seed)]
 
 
 def _version(distribution: str) -> str:

@@ -4,80 +4,84 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
+from leaveout.datagen.options import Option as Option
+from leaveout.datagen.store.manifest import Provenance as Provenance
 from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.store.units import Count as Count
+from leaveout.datagen.store.units import LostRows as LostRows
+from leaveout.datagen.store.units import Rows as Rows
+from leaveout.datagen.store.units import Unit as Unit
 
 if TYPE_CHECKING:
     import numpy as np
 
-Rows = Mapping[str, Any]
-"""Columns of equal length. Each is a numeric array (rows first), or a list with one item a row:
-a `str`, a `bytes`, a numeric array whose first axis may vary, or a list of `bytes`."""
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A piece of work that is made, stored and resumed as one."""
-
-    name: str  # letters, digits and underscores; rows are numbered through the units in name order
-    spec: Any = None  # whatever `Source.rows` needs; sent to workers, never stored
-    fingerprint: str = ""  # of the inputs that it reads: the unit is made again when this changes
-    size: int = 1  # expected rows, for the progress bar
-
-
-@dataclass(frozen=True)
-class Count:
-    """Something to tally in the manifest and on the terminal, such as a reason for dropping rows."""
-
-    what: str
-    n: int = 1
-
-
-@dataclass(frozen=True)
-class Loss:
-    """Rows that a damaged input cost. The rest is kept, and the next run tries the unit again."""
-
-    message: str  # stored in the manifest, so it holds no absolute path
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """Where rows come from. `kind` stands beside every figure measured on them."""
-
-    kind: Literal["synthetic", "constructed", "simulated", "real", "user-supplied"]
-    note: str
+Loss = LostRows
+"""Another name for `LostRows`."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """All that is known of a data set before any row is made."""
+    """All that is known of a data set before any row is made.
 
-    settings: Mapping[str, Any]  # all that affects rows, as JSON; no paths, workers or split options
+    Args:
+        settings: All that affects the rows, as JSON values. No paths, workers or options of the split.
+        units: The work.
+        columns: Each column's meaning, with its unit.
+        provenance: Where the rows come from.
+        split: The split to make.
+        compositions: The compositions, if they are known already. A bad leave-out is then refused before
+            any work.
+        dimensions: The names of the dimensions of the column `vector`.
+        factors: The columns that hold true generative factors.
+        attributes: The words of each attribute, such as `{"color": ["red", "blue"]}`, for the audit.
+        key: Columns that together name a sample, which may lie in one part only.
+        libraries: The distributions whose versions the manifest records.
+        counts: Tallies made while planning.
+        notes: Lines to store and to print.
+        disk_bytes: An estimate of the size, which is held against the free disk.
+    """
+
+    settings: Mapping[str, Any]
     units: Sequence[Unit]
-    columns: Mapping[str, str]  # each column's meaning, with its unit
+    columns: Mapping[str, str]
     provenance: Provenance
     split: Recipe = field(default_factory=Recipe)
-    compositions: Sequence[str] = ()  # if known already, a bad leave-out is refused before any work
-    dimensions: Sequence[str] = ()  # the names of the `vector` column's dimensions
-    factors: Sequence[str] = ()  # columns that hold true generative factors
-    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # "color": ["red", ..], for audits
-    key: Sequence[str] = ()  # columns that together name a sample, which may lie in one part only
-    libraries: Sequence[str] = ()  # distributions whose versions the manifest records
-    counts: Mapping[str, int] = field(default_factory=dict)  # tallies made while planning
-    notes: Sequence[str] = ()  # stored and printed
-    disk_bytes: int = 0  # an estimate, held against the free disk
+    compositions: Sequence[str] = ()
+    dimensions: Sequence[str] = ()
+    factors: Sequence[str] = ()
+    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    key: Sequence[str] = ()
+    libraries: Sequence[str] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    disk_bytes: int = 0
 
 
 class Source(Protocol):
-    """A validated, picklable config. If it has a `close()` method, that is called when the work ends."""
+    """A validated, picklable config that makes rows.
+
+    Two more methods are optional. `close()` is called when the work ends. The static method
+    `corrections(settings)` lists, oldest first, each correction that has changed the rows of those settings.
+    A data set that was made before one of them is not resumed.
+    """
 
     @property
     def name(self) -> str:
         """The source's name in the manifest, and its default folder under `datasets/`."""
 
     def plan(self, seed: int) -> Plan:
-        """Check the inputs and list the work."""
+        """Check the inputs and list the work.
 
-    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
-        """Yield the unit's rows, in as many pieces as suits. `rng` is seeded by (seed, unit name)."""
+        Args:
+            seed: The data set's seed.
+        """
+
+    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | LostRows]:
+        """Yield a unit's rows, in as many pieces as suits.
+
+        Args:
+            unit: One of the plan's units.
+            rng: The only source of random numbers. It is seeded by the seed and the unit's name.
+        """

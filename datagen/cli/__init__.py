@@ -2,11 +2,12 @@
 
 import typer
 
-from leaveout.datagen.cli import actions, blender, datasets, epic, own, simulators, toy, viewing
-from leaveout.datagen.cli.generating import source_command
+from leaveout.datagen.cli import actions, blender, datasets, epic, own, viewing
+from leaveout.datagen.cli.generating import DatagenGroup, list_sources, source_command
 from leaveout.datagen.terminal import run_command
 
 app = typer.Typer(
+    cls=DatagenGroup,
     help="Generate data sets with leave-out splits, and inspect them.",
     no_args_is_help=True,
     add_completion=False,
@@ -14,16 +15,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for source in (
-    toy.toy,
-    simulators.babyai,
-    simulators.thor,
     blender.blender,
     epic.epic,
     actions.actions,
-    own.images,
     own.table,
 ):
     app.command()(source_command(source))
+list_sources(app, skip=[command.callback.__name__ for command in app.registered_commands if command.callback])
 for command in (datasets.split, datasets.info, datasets.verify, viewing.preview, viewing.export):
     app.command()(command)
 

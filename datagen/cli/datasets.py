@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from leaveout import datagen
+from leaveout.datagen.corrections import missed_corrections
 from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.store.recipe import CHOOSING_METHODS, Recipe
 from leaveout.datagen.terminal import note
@@ -98,6 +99,7 @@ def info(folder: Folder, as_json: AsJson = False) -> None:
         }
         del content["units"], content["planning_counts"]
         content |= {"shards": len(manifest.shards), "counts": manifest.counts, "losses": manifest.losses}
+        content["missed_corrections"] = missed_corrections(manifest)
         content["splits"] = {
             split.name: {
                 **split.sizes,
@@ -132,8 +134,12 @@ def info(folder: Folder, as_json: AsJson = False) -> None:
 
 def verify(folder: Folder, as_json: AsJson = False) -> None:
     """Check every shard's checksum and every split's guarantees."""
+    from leaveout.datagen.cli.summary import outdated_lines
+
     problems = datagen.verify(folder)
     dataset = datagen.Dataset(folder)
+    for line in outdated_lines(dataset):
+        note(line)
     if as_json:
         print(json.dumps({"ok": not problems, "problems": problems, "losses": dataset.manifest.losses}))
     elif not problems:

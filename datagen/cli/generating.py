@@ -1,14 +1,18 @@
-"""What the commands of all sources share: their last six options, the summary and the exit status."""
+"""The command of each source: its own options, the six that all share, the summary and the exit status."""
 
 import inspect
 from collections.abc import Callable
+from dataclasses import MISSING
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from leaveout import datagen
+from leaveout.datagen.options import SourceField, source_fields
 from leaveout.datagen.source import Source
+from leaveout.datagen.sources import built_in_sources, source_summary
 from leaveout.datagen.terminal import note
 
 INCOMPLETE = 3  # the exit status when damaged inputs cost rows
@@ -45,11 +49,66 @@ def _generate(
         except datagen.LeaveoutError:
             print(f'Split "{name}": cannot be used with these rows.')
     if losses := dataset.manifest.losses:
-        note(
-            "\n".join(["Error: damaged inputs cost rows. The rest is written.", *(f"  {x}" for x in losses)])
-        )
+        note("Error: damaged inputs cost rows. The rest is written.")
+        for loss in losses:
+            note(f"  {loss}")
         note("Mend them and run the command again to fill the gaps.")
         raise typer.Exit(INCOMPLETE)
+
+
+class DatagenGroup(TyperGroup):
+    """Imports a source only when its command is used, so that `datagen --help` imports none."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name and command and not command.params:  # a placeholder of `list_sources`
+            command = _source_command(name)
+        return name, command, rest
+
+
+def list_sources(app: typer.Typer, skip: Any = ()) -> None:
+    """Give each source a placeholder with its name and summary, for `--help`."""
+    for name in built_in_sources():
+        if name not in skip:
+            app.command(name, help=source_summary(name))(lambda: None)
+
+
+def _source_command(name: str) -> Any:
+    source_class = getattr(datagen, built_in_sources()[name])
+    own = [_parameter(field) for field in source_fields(source_class)]
+    _, *shared = inspect.signature(_generate).parameters.values()
+
+    def command(**options: Any) -> None:
+        given = {}
+        for parameter in own:
+            value = options.pop(parameter.name)
+            if value is not None:
+                given[parameter.name] = tuple(value) if isinstance(value, list) else value
+        _generate(source_class(**given), **options)
+
+    command.__dict__["__signature__"] = inspect.Signature([*own, *shared])
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    description = (inspect.getdoc(source_class) or "").partition("\nArgs:")[0]
+    app.command(name, help=description.replace("`", ""))(command)
+    return typer.main.get_command(app)
+
+
+def _parameter(field: SourceField) -> inspect.Parameter:
+    """A source's field as typer declares it. None stands for the field's own default."""
+    option = field.option
+    kind: Any = list[str] if field.type is list else field.type
+    default = field.default
+    if default is MISSING:
+        default = inspect.Parameter.empty
+    elif default == "" or not isinstance(default, str | int | float):
+        kind, default = kind | None, None
+    display: Any = {"help": field.help, "metavar": option.metavar}
+    display["show_default"] = option.shown_default or True
+    declared = typer.Argument(**display) if option.positional else typer.Option(field.flag, **display)
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared]
+    )
 
 
 def source_command(configure: Callable[..., Source]) -> Callable[..., None]:

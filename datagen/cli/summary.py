@@ -1,5 +1,6 @@
 """Data sets, splits and audits as lines for the terminal."""
 
+from leaveout.datagen.corrections import missed_corrections
 from leaveout.datagen.splits.phrases import quoted
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.split import Split
@@ -13,8 +14,20 @@ def dataset_lines(dataset: Dataset) -> list[str]:
     return [
         f"{dataset.path}: {len(dataset):,} rows in {shards}, {size:,.1f} MB",
         f"Data: {manifest.provenance.kind} ({manifest.provenance.note.rstrip('.')})",
+        *outdated_lines(dataset),
         *manifest.notes,
         *(f"{n:>9,}  {what}" for what, n in manifest.counts.items()),
+    ]
+
+
+def outdated_lines(dataset: Dataset) -> list[str]:
+    """A warning, if the source's rows were corrected after the data set was made."""
+    missed = missed_corrections(dataset.manifest)
+    if not missed:
+        return []
+    return [
+        f"Out of date: its source's rows have since been corrected: {'; '.join(missed)}. "
+        "Run the command that made it with --overwrite."
     ]
 
 

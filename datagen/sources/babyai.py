@@ -1,4 +1,4 @@
-"""Objects of BabyAI levels, in minigrid's own encoding: (type, colour, state)."""
+"""Objects of BabyAI levels, as minigrid's (type, colour, state)."""
 
 import difflib
 import io
@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, check_range, require
-from leaveout.datagen.source import Plan, Provenance, Rows, Unit
+from leaveout.datagen.source import Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
 from leaveout.datagen.store.recipe import Recipe
 
@@ -43,10 +43,18 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class BabyAI:
-    """`n` rows, spread evenly over the descriptions of the objects that `levels` hold."""
+    """Objects of BabyAI levels, in minigrid's own encoding: (type, colour, state).
+
+    Args:
+        n: Rows, spread evenly over the descriptions.
+        levels: The BabyAI levels to read, each with a flag of its own.
+        native_only: Only objects that the levels hold: no coloured walls, no floors.
+    """
 
     n: int = 9000
-    levels: tuple[str, ...] = LEVELS
+    levels: Annotated[tuple[str, ...], Option("--level", "NAME", shown_default="BossLevel and GoToOpen")] = (
+        LEVELS
+    )
     native_only: bool = False
 
     name: ClassVar[str] = "babyai"

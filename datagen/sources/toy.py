@@ -1,14 +1,14 @@
-"""The IDE paper's toy vectors: colour, material and shape on five axes, plus noise."""
+"""Synthetic five-dimensional vectors of colour, material and shape."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import product
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from leaveout.datagen.errors import check_range
-from leaveout.datagen.source import Plan, Provenance, Rows, Unit
+from leaveout.datagen.source import Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.store.recipe import Recipe
 
 ATTRIBUTES: dict[str, dict[str, tuple[float, ...]]] = {
@@ -39,11 +39,18 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Toy:
-    """`n` rows, spread evenly over the 18 descriptions. `rotate` is in degrees."""
+    """The IDE paper's synthetic toy vectors: colour, material and shape on five axes, plus noise.
+
+    Args:
+        n: Rows, spread evenly over the 18 descriptions.
+        noise: The standard deviation of the noise.
+        rotate: Entangle the dimensions by turning them this many degrees.
+        partial: Drop a word from the descriptions that training reads.
+    """
 
     n: int = 9000
     noise: float = 0.05
-    rotate: float = 0.0
+    rotate: Annotated[float, Option(metavar="DEGREES")] = 0.0
     partial: bool = False
     name: ClassVar[str] = "toy"
 

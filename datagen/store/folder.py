@@ -3,14 +3,13 @@
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.source import Unit
 from leaveout.datagen.store.dataset import WORK
 from leaveout.datagen.store.files import sync, write_atomic, write_lock
 from leaveout.datagen.store.manifest import (
@@ -25,6 +24,7 @@ from leaveout.datagen.store.manifest import (
     read_manifest,
 )
 from leaveout.datagen.store.shard import shard_problem
+from leaveout.datagen.store.units import Unit
 from leaveout.datagen.store.writer import WrittenUnit
 from leaveout.datagen.terminal import note
 
@@ -61,10 +61,11 @@ def check_is_ours(folder: Path) -> None:
 class Build:
     """The making of one data set in a locked folder. An older data set there stays whole until `commit`."""
 
-    def __init__(self, folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
+    def __init__(
+        self, folder: Path, identity: dict[str, Any], overwrite: bool, corrections: Sequence[str] = ()
+    ) -> None:
         self.folder, self.work = folder, folder / WORK
         self._units = self.work / "units"
-        self._identity = identity
         stored = self._stored_manifest(overwrite)
         begun = self._read(self.work / "identity.json")
         unfinished = begun["identity"] if begun and any(self._units.glob("*.json")) else None
@@ -74,26 +75,32 @@ class Build:
                 f"{folder} holds {'a' if stored else 'an unfinished'} data set with other settings: "
                 f"{_differences(existing, identity)}.\nChoose another --out, or replace it with --overwrite."
             )
+        revision = len(corrections)
+        resumable = begun is not None and unfinished == identity and begun.get("revision", 0) == revision
         self.previous = stored if stored and stored.identity == identity else None
+        if self.previous and self.previous.revision != revision:
+            if not overwrite and not resumable:
+                raise _other_revision(folder, corrections[self.previous.revision :])
+            self.previous = None
         self._kept = _units_of(self.previous) if self.previous else {}
         # Beside a whole data set, new shards wait in the work folder, where no reader takes them for its own.
         self.target = self.work if (folder / MANIFEST).exists() else folder
-        if unfinished != identity:
+        if not resumable:
             self._clear()
         self._units.mkdir(exist_ok=True)
         (self.target / "shards").mkdir(exist_ok=True)
-        self._write(self.work / "identity.json", {"identity": identity})
+        self._write(self.work / "identity.json", {"identity": identity, "revision": revision})
 
     def finished(self, unit: Unit) -> WrittenUnit | None:
         """The unit, if an earlier run made all of it from the same inputs and its shards are sound."""
         for written in (self._recorded(unit), self._kept.get(unit.name)):
             if written and written.record.fingerprint == unit.fingerprint and not written.record.losses:
-                problem = next(
-                    filter(None, (shard_problem(self.path_of(s), s) for s in written.shards)), None
-                )
-                if problem is None:
+                for shard in written.shards:
+                    if problem := shard_problem(self.path_of(shard), shard):
+                        note(f"Warning: {problem}. Making it again.")
+                        break
+                else:
                     return written
-                note(f"Warning: {problem}. Making it again.")
         return None
 
     def record(self, written: WrittenUnit) -> None:
@@ -161,6 +168,15 @@ class Build:
             return content if content["format"] == FORMAT else None
         except (FileNotFoundError, ValueError, KeyError):
             return None
+
+
+def _other_revision(folder: Path, missed: Sequence[str]) -> LeaveoutError:
+    if not missed:
+        return LeaveoutError(f"{folder} was made by a newer leaveout, whose rows differ.\nUpgrade leaveout.")
+    return LeaveoutError(
+        f"{folder} was made before its source's rows were corrected: {'; '.join(missed)}.\n"
+        "Make it anew with --overwrite, or choose another --out to keep it for the runs that use it."
+    )
 
 
 def _units_of(manifest: Manifest) -> dict[str, WrittenUnit]:

@@ -9,17 +9,30 @@ from pathlib import Path
 from typing import Any, Literal
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.source import Provenance
 from leaveout.datagen.store.files import sha256_json
 
 FORMAT = 1
 NEWEST_FORMAT = 2  # a file has the oldest format that can hold it, so that older releases read what they can
 MANIFEST = "manifest.json"
+_OPTIONAL = ("revision", "command")  # keys that a manifest has only if they say something
 SHARD_NAME = re.compile(r"\w+-\d{4,}-[0-9a-f]{8}\.h5", re.ASCII)
 
 
 class DamagedManifest(LeaveoutError):
     """The manifest cannot be trusted, so the data set can only be made anew."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where rows come from.
+
+    Args:
+        kind: One word that stands beside every figure measured on the rows.
+        note: A sentence on how they were made, with any credit that is due.
+    """
+
+    kind: Literal["synthetic", "constructed", "simulated", "real", "user-supplied"]
+    note: str
 
 
 @dataclass(frozen=True)
@@ -81,6 +94,8 @@ class Manifest:
     planning_counts: dict[str, int]
     units: list[UnitRecord]
     shards: list[Shard]
+    revision: int = 0  # how many corrections its source had had
+    command: list[str] = field(default_factory=list)  # that makes it again; empty if that is not known
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -114,6 +129,9 @@ class Manifest:
         """The file's contents. The totals come first, for people and for programs without leaveout."""
         totals = {"rows": self.rows, "fingerprint": self.fingerprint, "counts": self.counts}
         content = {"format": FORMAT, **totals, **asdict(self)}
+        for name in _OPTIONAL:
+            if not content[name]:
+                del content[name]
         return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
 
 
@@ -131,7 +149,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         content = json.loads(path.read_bytes())
         check_format(content["format"], path)
-        fields = {name: content[name] for name in Manifest.__dataclass_fields__}
+        fields = {name: content[name] for name in Manifest.__dataclass_fields__ if name not in _OPTIONAL}
+        fields |= {name: content[name] for name in _OPTIONAL if name in content}
         fields["provenance"] = Provenance(**content["provenance"])
         fields["columns"] = {name: Column(**column) for name, column in content["columns"].items()}
         fields["units"] = [UnitRecord(**unit) for unit in content["units"]]

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from leaveout.datagen.source import Count, Loss, Rows, Unit
 from leaveout.datagen.store.files import replacing, sha256_file, sync
 from leaveout.datagen.store.hdf5 import create_hdf5, put, utf8
 from leaveout.datagen.store.manifest import Column, Shard, UnitRecord
+from leaveout.datagen.store.units import Count, LostRows, Rows, Unit
 
 SHARD_BYTES = 64 * 2**20
 
@@ -26,7 +26,9 @@ class WrittenUnit:
     columns: dict[str, Column]
 
 
-def write_unit(unit: Unit, items: Iterable[Rows | Count | Loss], target: Path, scratch: Path) -> WrittenUnit:
+def write_unit(
+    unit: Unit, items: Iterable[Rows | Count | LostRows], target: Path, scratch: Path
+) -> WrittenUnit:
     """Write the rows among `items` under `target/shards`, holding one shard's worth at a time."""
     counts: Counter[str] = Counter()
     losses: list[str] = []
@@ -42,7 +44,7 @@ def write_unit(unit: Unit, items: Iterable[Rows | Count | Loss], target: Path, s
     for item in items:
         if isinstance(item, Count):
             counts[item.what] += int(item.n)
-        elif isinstance(item, Loss):
+        elif isinstance(item, LostRows):
             losses.append(item.message)
         elif _length(item):
             columns = same_columns(columns, {name: _describe(values) for name, values in item.items()})

@@ -1,4 +1,4 @@
-"""A user's images, described by their folders or by a table of labels."""
+"""Your own images, described by their folders or by a table."""
 
 from leaveout.datagen.sources.images.source import Images
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.pictures import UnreadableImage, image_size, load_image
 from leaveout.datagen.sheets import read_sheet
-from leaveout.datagen.source import Loss, Plan, Provenance, Rows, Unit
+from leaveout.datagen.source import LostRows, Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.descriptions import names, words_by_column
 from leaveout.datagen.sources.images.labels import describe_by_table
 from leaveout.datagen.sources.images.listing import (
@@ -33,14 +33,24 @@ _UNIT_FILES = 256
 
 @dataclass(frozen=True)
 class Images:
-    """A row for each image under `root` that has a description, all brought to one size."""
+    """Your own images, with descriptions from their folders or from a table, all brought to one size.
 
-    root: Path
-    labels: Path | None = None
-    group: str | None = None  # a column of the labels, or a regular expression for the file's name
-    words: Sequence[str] = ()  # columns of the labels
-    size: int | str | None = None  # the longer side, or "WIDTHxHEIGHT"
-    fit: str = "pad"
+    Args:
+        root: The images, in a folder for each description unless there are labels.
+        labels: A CSV, TSV or xlsx table of file names and descriptions.
+        group: Keep images together in a split: a column of the labels, or a regular expression whose
+            brackets match the part that their names share.
+        words: The columns of the labels that describe an image.
+        size: The longer side, or WIDTHxHEIGHT, in pixels.
+        fit: What to do with an image of another shape: pad, crop or stretch it.
+    """
+
+    root: Annotated[Path, Option(metavar="DIR", positional=True)]
+    labels: Annotated[Path | None, Option(metavar="FILE")] = None
+    group: Annotated[str | None, Option(metavar="COLUMN_OR_PATTERN")] = None
+    words: Annotated[Sequence[str], Option(metavar="COLUMN,..")] = ()
+    size: Annotated[int | str | None, Option(metavar="N|WxH", shown_default="at most 224")] = None
+    fit: Annotated[str, Option(metavar="pad|crop|stretch")] = "pad"
 
     name: ClassVar[str] = "images"
 
@@ -100,16 +110,16 @@ class Images:
             disk_bytes=len(pictures) * size[0] * size[1] * 3,
         )
 
-    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Loss]:
+    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | LostRows]:
         if unit.name == "absent":
-            yield from map(Loss, unit.spec)
+            yield from map(LostRows, unit.spec)
             return
         pictures, size = unit.spec
         for picture in pictures:
             try:
                 image = load_image(self.root / picture.file, size, self.fit)
             except UnreadableImage as error:
-                yield Loss(f"{printable(picture.file)} {error.reason}.")
+                yield LostRows(f"{printable(picture.file)} {error.reason}.")
                 continue
             yield {
                 "text": [picture.text],

@@ -1,4 +1,4 @@
-"""Objects of AI2-THOR as the IDE paper's six-dimensional vectors."""
+"""Objects of AI2-THOR as six-dimensional vectors."""
 
 from leaveout.datagen.sources.thor.source import Thor
 

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, check_range, require
-from leaveout.datagen.source import Count, Loss, Plan, Provenance, Rows, Unit
+from leaveout.datagen.source import Count, LostRows, Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.balance import MAX_ROWS, draw, in_turn, row_units
 from leaveout.datagen.sources.thor.catalogue import catalogue_text, load_catalogue, shape_codes
 from leaveout.datagen.sources.thor.recordings import read_recordings
@@ -40,15 +40,25 @@ Pool = dict[str, dict[Thing, float]]  # composition -> the things that it fits, 
 
 @dataclass
 class Thor:
-    """`n` rows, spread evenly over the descriptions "a <attribute> <noun>"."""
+    """Objects of AI2-THOR, as (mass, temperature, toggled, broken, dirty, shape).
+
+    Args:
+        n: Rows, spread evenly over descriptions such as "a cold apple".
+        recorded: A folder of recorded metadata (JSON), to read in place of the embedded catalogue.
+        live: Run the simulator, and set the objects' states in it.
+        native_only: Only the states that objects are found in; none is set.
+        executable: For a live run, the program of a Unity build.
+        scenes: For a live run, the scenes, each with a flag of its own.
+        timeout: For a live run, the seconds to wait for an action before restarting the simulator.
+    """
 
     n: int = 9000
-    recorded: Path | None = None
+    recorded: Annotated[Path | None, Option(metavar="DIR")] = None
     live: bool = False
     native_only: bool = False
-    executable: Path | None = None  # None lets ai2thor download its Unity build
-    scenes: tuple[str, ...] = ()
-    timeout: float = 100.0  # seconds for one action
+    executable: Annotated[Path | None, Option(shown_default="ai2thor downloads one")] = None
+    scenes: Annotated[tuple[str, ...], Option("--scene", "NAME", shown_default="all 120 of iTHOR")] = ()
+    timeout: float = 100.0
 
     name: ClassVar[str] = "thor"
 
@@ -76,7 +86,7 @@ class Thor:
     def plan(self, seed: int) -> Plan:
         return self._plan_live() if self.live else self._plan_offline(seed)
 
-    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
+    def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | LostRows]:
         if self.live:
             yield from self._rows_live(unit, rng)
         else:
@@ -143,7 +153,7 @@ class Thor:
             disk_bytes=150 * self.n,
         )
 
-    def _rows_live(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | Loss]:
+    def _rows_live(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count | LostRows]:
         """A scene starts over after a restart, so its rows do not depend on when the simulator died."""
         for attempt in range(1, _TRIES + 1):
             try:
@@ -153,7 +163,7 @@ class Thor:
                 if attempt < _TRIES:
                     note(f"{unit.name}: the simulator {error}; restarting it.")
                 elif self._simulator.has_run:
-                    yield Loss(f"{unit.name}: the simulator {error}, on the last of {_TRIES} tries.")
+                    yield LostRows(f"{unit.name}: the simulator {error}, on the last of {_TRIES} tries.")
                     return
                 else:
                     raise LeaveoutError(
