@@ -32,15 +32,24 @@ def export(
     dataset: Folder,
     format: Annotated[
         str | None,
-        Option(metavar="csv|parquet|webdataset", help="csv is image files with a table.", show_default="csv"),
+        Option(
+            metavar="NAME",
+            help="csv (image files with a table), parquet, webdataset or huggingface.",
+            show_default="csv",
+        ),
     ] = None,
     out: Annotated[
         Path | None, Option(help="A new folder, or FILE.parquet.", show_default="exports/NAME-FORMAT")
     ] = None,
     split: SplitName = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
+    license: Annotated[
+        str | None, Option(metavar="ID", help="For the data card of huggingface, such as cc-by-4.0.")
+    ] = None,
 ) -> None:
-    """Write a data set for other tools, with each row's part."""
+    """Write a data set for other tools, with the parts of its split kept apart."""
     opened = datagen.Dataset(dataset)
-    path = datagen.export_dataset(opened, out, format=format, split=split, overwrite=overwrite)
+    path = datagen.export_dataset(
+        opened, out, format=format, split=split, overwrite=overwrite, license=license
+    )
     print(f"{path}: {len(opened):,} rows of {opened.manifest.provenance.kind} data")

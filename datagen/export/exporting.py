@@ -1,25 +1,22 @@
-"""Where an export goes. It appears whole or not at all, and replaces nothing but an earlier export."""
+"""`export_dataset`: choose the format, and write its files with the names of the splits."""
 
 import json
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.export.files import write_files
+from leaveout.datagen.export import card, files, tars
 from leaveout.datagen.export.rows import RowStream
-from leaveout.datagen.export.tars import write_tars
+from leaveout.datagen.export.target import ABOUT, check_target, staging
+from leaveout.datagen.splits.lists import write_split_list
 from leaveout.datagen.store.dataset import Dataset
-from leaveout.datagen.store.files import write_lock
+from leaveout.datagen.store.files import sha256_file
 from leaveout.datagen.store.split import Split
-from leaveout.datagen.terminal import progress
+from leaveout.datagen.terminal import note, progress
 
-FORMATS = ("csv", "parquet", "webdataset")
-ABOUT = "_leaveout.json"  # readers of a Parquet folder skip names that start with an underscore
+FORMATS = ("csv", "parquet", "webdataset", "huggingface")
 
 
 def export_dataset(
@@ -29,42 +26,84 @@ def export_dataset(
     format: str | None = None,
     split: str | None = None,
     overwrite: bool = False,
+    license: str | None = None,
 ) -> Path:
-    """Write all rows, each with its part, to the folder `out` (default: `exports/<name>-<format>`).
+    """Write all rows for other tools, with the parts of the split kept apart.
 
-    The default format is `csv`. An `out` that ends in `.parquet` is a single file of that format.
+    Args:
+        dataset: The data set, or its folder.
+        out: A new folder; by default `exports/<name>-<format>`. A name that ends in `.parquet` is one file.
+        format: `csv` (the default), `parquet`, `webdataset` or `huggingface`.
+        split: The split that gives each row's part; by default `novel`.
+        overwrite: Replace an earlier export. A folder that also holds other files is refused.
+        license: For the data card of `huggingface`: an identifier such as `cc-by-4.0`.
+
+    Returns:
+        The folder or file that was written.
     """
-    single = out is not None and Path(out).suffix.lower() == ".parquet"
-    format = (format or ("parquet" if single else "csv")).lower()
+    single_file = out is not None and Path(out).suffix.lower() == ".parquet"
+    format = (format or ("parquet" if single_file else "csv")).lower()
     if format not in FORMATS:
         raise LeaveoutError(
-            f'there is no format "{format}".\nUse csv (image files with a table), parquet or webdataset.'
+            f'there is no format "{format}".\n'
+            "Use csv (image files with a table), huggingface, parquet or webdataset."
         )
-    if single and format != "parquet":
+    if single_file and format != "parquet":
         raise LeaveoutError(f"{out} names a Parquet file, but --format is {format}.\nGive --out a folder.")
-    dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
+    if license is not None and format != "huggingface":
+        raise LeaveoutError("--license is for the data card.\nAdd --format huggingface, or leave it out.")
+    if not isinstance(dataset, Dataset):
+        dataset = Dataset(dataset)
+    license = card.choose_license(dataset.manifest, license)
     parts = dataset.split(split)
     target = Path("exports", f"{dataset.path.resolve().name}-{format}") if out is None else Path(out)
-    _check_target(target, single, overwrite)
+    check_target(target, single_file, overwrite)
     about = _about(dataset, parts, format)
-    with _staged(target.resolve()) as staged, progress(len(dataset), "export") as advance:
-        stream = RowStream(dataset, parts, advance)
-        if not single:
-            staged.mkdir()
-            (staged / ABOUT).write_text(json.dumps(about, indent=1, ensure_ascii=False), encoding="utf-8")
-        if format == "parquet":
-            from leaveout.datagen.export.parquet import write_parquet
 
-            write_parquet(stream, staged if single else staged / "rows.parquet", about)
+    with staging(target.resolve()) as staged, progress(len(dataset), "export") as advance:
+        stream = RowStream(dataset, parts, advance)
+        if single_file:
+            from leaveout.datagen.export.parquet import write_one_file
+
+            write_one_file(stream, staged, about)
+            note(
+                f'Warning: {target} holds all parts in one file. Train only where part is "train", or '
+                "give --out a folder, which keeps the parts apart."
+            )
         else:
-            (write_files if format == "csv" else write_tars)(stream, staged)
+            _write_folder(stream, staged, about, license)
+        check_target(target, single_file, overwrite)  # files may have come while the rows were written
     return target
+
+
+def _write_folder(stream: RowStream, folder: Path, about: dict[str, Any], license: str) -> None:
+    folder.mkdir()
+    if about["layout"] == "csv":
+        patterns = files.write_files(stream, folder)
+    elif about["layout"] == "webdataset":
+        patterns = tars.write_tars(stream, folder)
+    else:
+        from leaveout.datagen.export import parquet
+
+        write = parquet.write_folder if about["layout"] == "parquet" else parquet.write_hub_shards
+        patterns = write(stream, folder, about)
+
+    if about["layout"] == "huggingface":
+        write_split_list(stream.dataset, stream.split, folder / card.SPLIT_LIST)
+        text = card.data_card(stream.dataset, stream.split, patterns, license)
+        (folder / card.CARD).write_text(text, encoding="utf-8")
+        about = about | {"card_sha256": sha256_file(folder / card.CARD)}
+    else:
+        (folder / card.SPLIT_NAMES).write_text(card.split_names(patterns), encoding="utf-8")
+    (folder / ABOUT).write_text(json.dumps(about, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
 def _about(dataset: Dataset, split: Split, format: str) -> dict[str, Any]:
     manifest = dataset.manifest
+    has_lists = any(column.kind == "bytes-list" for column in dataset.columns.values())
+    new_layout = format == "huggingface" or (format == "webdataset" and has_lists)
     return {
-        "format": 1,
+        "format": 2 if new_layout else 1,
         "layout": format,
         **manifest.identity,
         "provenance": asdict(manifest.provenance),
@@ -79,39 +118,3 @@ def _about(dataset: Dataset, split: Split, format: str) -> dict[str, Any]:
             "val_held_out": split.val_held_out,
         },
     }
-
-
-def _check_target(target: Path, single: bool, overwrite: bool) -> None:
-    if Path.cwd().is_relative_to(target.resolve()):
-        raise LeaveoutError(f"{target} holds the current folder.\nGive --out a new folder.")
-    if not target.exists() or (not single and target.is_dir() and not any(target.iterdir())):
-        return
-    if single:
-        from leaveout.datagen.export.parquet import is_export
-
-        ours = is_export(target)
-    else:
-        ours = (target / ABOUT).is_file()
-    if not ours:
-        raise LeaveoutError(f"{target} exists, and is not an export.\nChoose another --out.")
-    if not overwrite:
-        raise LeaveoutError(
-            f"{target} holds an earlier export.\nReplace it with --overwrite, or choose another --out."
-        )
-
-
-@contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    """Yield a path that then replaces `target`. Its fixed place lets a run clear what a killed one left."""
-    work = target.with_name(f".{target.name}.exporting")
-    work.mkdir(parents=True, exist_ok=True)
-    with write_lock(work / "lock", target):
-        try:
-            shutil.rmtree(work / "run", ignore_errors=True)
-            (work / "run").mkdir()
-            yield work / "run" / "new"
-            if target.is_dir():
-                target.rename(work / "run" / "old")
-            (work / "run" / "new").replace(target)
-        finally:
-            shutil.rmtree(work, ignore_errors=True)

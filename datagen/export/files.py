@@ -1,7 +1,9 @@
-"""Image files with a CSV."""
+"""Image files with a CSV: all rows at the top of the folder, and again in a folder for each part."""
 
 import json
+import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +16,45 @@ TABLE = "metadata.csv"
 _FOLDER_ROWS = 10_000
 
 
-def write_files(stream: RowStream, folder: Path) -> None:
-    with (folder / TABLE).open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, [list(_header(stream))])
-        write_csv(file, (list(_cells(stream, row, folder)) for row in stream.each()))
+def write_files(stream: RowStream, folder: Path) -> dict[str, str]:
+    """Write the export, and return the pattern of each part's files."""
+    with ExitStack() as stack:
+        tables = {}
+        for place in ("", *stream.parts):
+            (folder / place).mkdir(exist_ok=True)
+            tables[place] = stack.enter_context(
+                (folder / place / TABLE).open("w", encoding="utf-8", newline="")
+            )
+            write_csv(tables[place], [list(_header(stream))])
+        for row in stream.each():
+            line = list(_cells(stream, row, folder))
+            write_csv(tables[""], [line])
+            write_csv(tables[row["part"]], [line])
+    files = "**" if stream.main_picture else TABLE
+    return {part: f"{part}/{files}" for part in stream.parts}
 
 
-def _dimensions(stream: RowStream, column: str) -> list[str]:
-    """The CSV columns that a column is spread over: those of the vector, and otherwise none."""
-    names = stream.dataset.manifest.dimensions if column == "vector" else []
+def _dimensions(stream: RowStream) -> list[str]:
+    """The CSV columns that the vector is spread over."""
+    names = stream.dataset.manifest.dimensions
     clash = set(map(column_key, names)) & set(map(column_key, stream.columns))
     return [f"vector_{name}" for name in names] if clash else names
 
 
 def _header(stream: RowStream) -> Iterator[str]:
-    main = next((name for name in ("image", "frame") if name in stream.columns), None)
     for name in stream.columns:
-        # "file_name" is where loaders of image folders look for a row's picture.
-        yield from _dimensions(stream, name) or ["file_name" if name == main else name]
+        if name == stream.main_picture:
+            yield "file_name"  # where loaders of image folders look for a row's picture
+        elif name == "vector" and stream.dataset.manifest.dimensions:
+            yield from _dimensions(stream)
+        else:
+            yield name
 
 
 def _cells(stream: RowStream, row: dict[str, Any], folder: Path) -> Iterator[Any]:
     def store(data: bytes, column: str, item: str = "") -> str:
         path = f"{column}/{row['row'] // _FOLDER_ROWS:04d}/{row['row']:08d}{item}.{ending(data)}"
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(data)
+        _write_twice(data, folder / path, folder / row["part"] / path)
         return path
 
     for name, column in stream.columns.items():
@@ -49,5 +65,18 @@ def _cells(stream: RowStream, row: dict[str, Any], folder: Path) -> Iterator[Any
             yield json.dumps([store(data, name, f"_{i:02d}") for i, data in enumerate(value)])
         elif name == "vector" and stream.dataset.manifest.dimensions:
             yield from value
+        elif isinstance(value, np.ndarray):
+            yield json.dumps(value.tolist())
         else:
-            yield json.dumps(value.tolist()) if isinstance(value, np.ndarray) else value
+            yield value
+
+
+def _write_twice(data: bytes, first: Path, second: Path) -> None:
+    """Loaders refuse a path that leaves the part's folder, so it gets a hard link, which takes no space."""
+    first.parent.mkdir(parents=True, exist_ok=True)
+    second.parent.mkdir(parents=True, exist_ok=True)
+    first.write_bytes(data)
+    try:
+        second.hardlink_to(first)
+    except OSError:  # FAT and some network file systems have no hard links
+        shutil.copyfile(first, second)

@@ -1,6 +1,9 @@
-"""One Parquet file, written a row group at a time."""
+"""Parquet files, written a row group at a time."""
 
 import json
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +16,69 @@ from leaveout.datagen.store.manifest import Column
 pa = require("pyarrow", "tables")
 pq = require("pyarrow.parquet", "tables")
 
+_SHARD_BYTES = 500 * 2**20  # before compression
 _KEY = b"leaveout"
 # The layout in which Hugging Face's `datasets` keeps an image.
 _FILE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 
 
-def write_parquet(stream: RowStream, path: Path, about: dict[str, Any]) -> None:
-    columns = stream.columns
-    images = {name: {"_type": "Image"} for name in ("image", "mask", "frame") if name in columns}
-    metadata = {_KEY: json.dumps(about), b"huggingface": json.dumps({"info": {"features": images}})}
-    schema = pa.schema([(name, _type(column)) for name, column in columns.items()], metadata)
-    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+def write_one_file(stream: RowStream, path: Path, about: dict[str, Any]) -> None:
+    """All rows in one file."""
+    _write(stream, path, about, None)
+
+
+def write_folder(stream: RowStream, folder: Path, about: dict[str, Any]) -> dict[str, str]:
+    """All rows in one file, and again in a file for each part. Returns each part's file.
+
+    pyarrow and pandas skip a name that starts with an underscore, so they read each row once.
+    """
+    paths = {part: f"_splits/{part}.parquet" for part in stream.parts}
+    schema = _schema(stream, about)
+    (folder / "_splits").mkdir()
+    with ExitStack() as stack:
+        everything = stack.enter_context(_writer(folder / "rows.parquet", schema))
+        writers = {part: stack.enter_context(_writer(folder / path, schema)) for part, path in paths.items()}
         for batch in stream.batches():
-            arrays = [_array(batch[name], column) for name, column in columns.items()]
-            writer.write_batch(pa.record_batch(arrays, schema=schema))
+            records = _records(stream, batch, schema)
+            everything.write_batch(records)
+            for part in set(batch["part"]):
+                writers[part].write_batch(records.filter(np.array(batch["part"]) == part))
+    return paths
+
+
+def write_hub_shards(stream: RowStream, folder: Path, about: dict[str, Any]) -> dict[str, str]:
+    """Each part in files of its own, named as on the Hugging Face Hub. Returns each part's pattern."""
+    (folder / "data").mkdir()
+    for part in stream.parts:
+        rows = stream.rows_of(part)
+        count = min(len(rows), math.ceil(len(rows) * stream.row_bytes / _SHARD_BYTES))
+        for number, shard in enumerate(np.array_split(rows, count)):
+            _write(stream, folder / "data" / f"{part}-{number:05d}-of-{count:05d}.parquet", about, shard)
+    return {part: f"data/{part}-*" for part in stream.parts}
+
+
+def _write(stream: RowStream, path: Path, about: dict[str, Any], rows: np.ndarray | None) -> None:
+    schema = _schema(stream, about)
+    with _writer(path, schema) as writer:
+        for batch in stream.batches(rows):
+            writer.write_batch(_records(stream, batch, schema))
+
+
+@contextmanager
+def _writer(path: Path, schema: Any) -> Iterator[Any]:
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        yield writer
+
+
+def _schema(stream: RowStream, about: dict[str, Any]) -> Any:
+    images = {name: {"_type": "Image"} for name in ("image", "mask", "frame") if name in stream.columns}
+    metadata = {_KEY: json.dumps(about), b"huggingface": json.dumps({"info": {"features": images}})}
+    return pa.schema([(name, _type(column)) for name, column in stream.columns.items()], metadata)
+
+
+def _records(stream: RowStream, batch: dict[str, Any], schema: Any) -> Any:
+    arrays = [_array(batch[name], column) for name, column in stream.columns.items()]
+    return pa.record_batch(arrays, schema=schema)
 
 
 def is_export(path: Path) -> bool:

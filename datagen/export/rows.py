@@ -32,17 +32,23 @@ class RowStream:
             raise LeaveoutError(f'an export adds the column "{taken[0]}".\nRename that column in the source.')
         self._pictures = [name for name, column in stored.items() if _is_picture(column)]
         self.columns = _ADDED | stored | dict.fromkeys(self._pictures, Column("bytes"))
+        self.main_picture = next((name for name in ("image", "frame") if name in stored), None)
+        self.parts = [part for part, size in self.split.sizes.items() if size]
+        self.row_bytes = sum(map(self.dataset.column_bytes, stored)) / len(self.dataset)
+
+    def rows_of(self, part: str) -> np.ndarray:
+        """The row numbers of a part, or of `unused`."""
+        return np.flatnonzero(self.split.labels == LABEL_NAMES.index(part))
 
     def batches(self, rows: np.ndarray | None = None) -> Iterator[dict[str, Any]]:
         """`rows` (default: all) in their order, a few megabytes at a time."""
         dataset = self.dataset
-        row_bytes = sum(map(dataset.column_bytes, dataset.columns)) / len(dataset)
-        step = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / row_bytes)))
+        step = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / self.row_bytes)))
         total = len(dataset) if rows is None else len(rows)
         for start in range(0, total, step):
-            numbers = (
-                np.arange(start, min(total, start + step)) if rows is None else rows[start : start + step]
-            )
+            numbers = np.arange(start, min(total, start + step))
+            if rows is not None:
+                numbers = rows[numbers]
             batch = {
                 "row": numbers,
                 "part": [LABEL_NAMES[label] for label in self.split.labels[numbers]],
@@ -61,7 +67,9 @@ class RowStream:
 
 def ending(data: bytes) -> str:
     """The file ending that fits some bytes."""
-    return "jpg" if data.startswith(b"\xff\xd8") else "png" if data.startswith(b"\x89PNG") else "bin"
+    if data.startswith(b"\xff\xd8"):
+        return "jpg"
+    return "png" if data.startswith(b"\x89PNG") else "bin"
 
 
 def _is_picture(column: Column) -> bool:

@@ -2,6 +2,7 @@ import errno
 import io
 import json
 import tarfile
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from tests.datagen.every_column import SIZE, EveryColumn
 from tests.datagen.made_up import contents
 
 MADE = EveryColumn().made()
-FORMATS = ("csv", "parquet", "webdataset")
+FORMATS = ("csv", "parquet", "webdataset", "huggingface")
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,8 @@ def test_webdataset(dataset, tmp_path):
         row = sample["json"] | {key[:-4]: value for key, value in sample.items() if key.endswith(".npy")}
         row |= {name: Image.open(io.BytesIO(sample[f"{name}.png"])) for name in ("image", "mask")}
         row["frame"] = sample["frame.jpg"]
-        row["regions"] = [sample[key] for key in sorted(sample) if key.startswith("regions.")]
+        regions = zipfile.ZipFile(io.BytesIO(sample["regions.zip"]))
+        row["regions"] = [regions.read(name) for name in regions.namelist()]
         assert sample["txt"] == row["text"] and f"/{row['part']}-" in sample["__url__"]
         rows.append(row)
     check(dataset, rows)
@@ -111,6 +113,27 @@ def test_other_files_are_never_replaced(dataset, tmp_path):
         with pytest.raises(LeaveoutError, match="is not an export"):
             export_dataset(dataset, out, overwrite=True)
     assert (tmp_path / "mine.parquet").read_text() == "mine" and not datagen.verify(dataset.path)
+
+
+@pytest.mark.parametrize(
+    ("format", "name"),
+    [
+        ("csv", "run/run.json"),
+        ("csv", "image/0000/mine.png"),
+        ("parquet", "README.md"),
+        ("webdataset", "notes.txt"),
+        ("huggingface", "data/mine.csv"),
+        ("huggingface", "README.md"),
+    ],
+)
+def test_overwrite_names_the_users_files_and_deletes_nothing(dataset, tmp_path, format, name):
+    out = export_dataset(dataset, tmp_path / "out", format=format)
+    (out / name).parent.mkdir(parents=True, exist_ok=True)
+    (out / name).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(LeaveoutError, match=f'what you added or edited: "{name.split("/")[0]}'):
+        export_dataset(dataset, out, overwrite=True)
+    assert contents(tmp_path) == before
 
 
 def test_a_full_disk_leaves_the_earlier_export(dataset, tmp_path, monkeypatch):

@@ -1,0 +1,109 @@
+"""Exports as Hugging Face's `datasets` and open_clip read them: held-out rows never reach `train`."""
+
+import io
+import json
+import os
+import zipfile
+
+import numpy as np
+import pytest
+import webdataset
+import yaml
+
+import datagen
+from leaveout.datagen import LeaveoutError, export_dataset
+from tests.datagen.every_column import HELD_OUT, EveryColumn
+
+os.environ["HF_DATASETS_OFFLINE"] = "1"  # read on import; without it, each load reports to a server
+import datasets  # noqa: E402
+
+KINDS = {"everything": (), "frames": ("frame", "regions", "boxes"), "vectors": ("vector",)}
+BUILDERS = {"csv": "imagefolder", "parquet": "parquet", "webdataset": "webdataset", "huggingface": "parquet"}
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loaders")
+    return {kind: datagen.generate(EveryColumn(only), folder / kind) for kind, only in KINDS.items()}
+
+
+@pytest.fixture
+def load(tmp_path):
+    assert datasets.config.HF_HUB_OFFLINE
+
+    def rows_by_split(*arguments, **options):
+        loaded = datasets.load_dataset(*map(str, arguments), cache_dir=str(tmp_path / "cache"), **options)
+        return {name: list(rows) for name, rows in loaded.items()}
+
+    return rows_by_split
+
+
+def numbers(rows):
+    return sorted(row.get("json", row)["row"] for row in rows)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("format", BUILDERS)
+def test_load_dataset_keeps_the_parts_apart(made, load, tmp_path, format, kind):
+    out = export_dataset(made[kind], tmp_path / "my train set", format=format)
+    parts = {part: rows.tolist() for part, rows in made[kind].split().parts.items()}
+    by_name = load(out)
+    assert {name: numbers(rows) for name, rows in by_name.items()} == parts
+
+    builder = "csv" if (format, kind) == ("csv", "vectors") else BUILDERS[format]
+    by_builder = load(builder, data_dir=str(out))
+    assert numbers(by_builder["train"]) == parts["train"]
+    tested = [row for name, rows in by_builder.items() if name.startswith("test") for row in rows]
+    assert numbers(tested) == sorted(parts["test_seen"] + parts["test_novel"])
+
+    if kind == "everything":
+        for row in by_name["train"] + tested:
+            picture = row["png" if format == "webdataset" else "image"]
+            assert np.array_equal(picture, made[kind][numbers([row])[0]]["image"])
+
+
+class FewBoxes(EveryColumn):
+    """As a detector leaves them: most frames have no box."""
+
+    def made(self):
+        rows = super().made()
+        for name in ("boxes", "regions"):
+            rows[name] = [value if i in (1, 7, 29) else value[:0] for i, value in enumerate(rows[name])]
+        return rows
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+@pytest.mark.parametrize("source", [EveryColumn, FewBoxes])
+def test_tars_with_any_number_of_regions_load(load, tmp_path, source, streaming):
+    dataset = datagen.generate(source(KINDS["frames"]), tmp_path / "data")
+    out = export_dataset(dataset, tmp_path / "tars", format="webdataset")
+    loaded = load("webdataset", data_dir=str(out), streaming=streaming)
+    assert numbers(loaded["train"]) == dataset.split().train.tolist()
+    assert sum(map(len, loaded.values())) == len(dataset)
+    for row in (row for rows in loaded.values() for row in rows):
+        stored = dataset[row["json"]["row"]]
+        regions = zipfile.ZipFile(io.BytesIO(row["regions.zip"]))
+        assert [regions.read(name) for name in regions.namelist()] == stored["regions"]
+        assert np.asarray(row["boxes.npy"]).tolist() == stored["boxes"].tolist() and row["jpg"].size == (16, 16)
+
+
+@pytest.mark.parametrize("kind", ["everything", "frames"])
+def test_every_sample_has_the_keys_that_open_clip_asks_for(made, tmp_path, kind):
+    out = export_dataset(made[kind], tmp_path / "tars", format="webdataset")
+    samples = webdataset.WebDataset([str(out / "train-000000.tar")], shardshuffle=False)
+    pairs = list(
+        samples.decode("pilrgb").rename(image="jpg;png;jpeg;webp", text="txt").to_tuple("image", "text")
+    )
+    train = made[kind].split().train
+    assert sorted(text for _, text in pairs) == sorted(made[kind].column("text")[train])
+    assert json.loads((out / "sizes.json").read_text())["train-000000.tar"] == len(train)
+
+
+def test_the_card_says_what_the_data_is(made, tmp_path):
+    out = export_dataset(made["vectors"], tmp_path / "hub", format="huggingface", license="CC BY 4.0")
+    _, header, text = (out / "README.md").read_text().split("---\n", 2)
+    assert yaml.safe_load(header)["license"] == "cc-by-4.0"
+    assert "This is synthetic data: Random values." in text and f"\n- {HELD_OUT}\n" in text
+    assert f"| train | {len(made['vectors'].split().train)} |" in text and "atom divergence" in text
+    with pytest.raises(LeaveoutError, match="--format huggingface"):
+        export_dataset(made["vectors"], tmp_path / "other", license="mit")
