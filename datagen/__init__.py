@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.errors import LeaveoutError as LeaveoutError
     from leaveout.datagen.export import export_dataset as export_dataset
     from leaveout.datagen.generating import generate as generate
+    from leaveout.datagen.initializing import init_pipelines as init_pipelines
     from leaveout.datagen.preview import write_preview as write_preview
     from leaveout.datagen.source import Count as Count
     from leaveout.datagen.source import Loss as Loss

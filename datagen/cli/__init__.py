@@ -2,7 +2,7 @@
 
 import typer
 
-from leaveout.datagen.cli import actions, blender, datasets, epic, own, viewing
+from leaveout.datagen.cli import actions, blender, datasets, epic, initializing, own, viewing
 from leaveout.datagen.cli.generating import DatagenGroup, list_sources, source_command
 from leaveout.datagen.terminal import run_command
 
@@ -24,6 +24,7 @@ for source in (
 list_sources(app, skip=[command.callback.__name__ for command in app.registered_commands if command.callback])
 for command in (datasets.split, datasets.info, datasets.verify, viewing.preview, viewing.export):
     app.command()(command)
+app.command()(initializing.init)
 
 download = typer.Typer(help="Download third-party data.", no_args_is_help=True, rich_markup_mode=None)
 download.command("epic")(epic.download_epic)

@@ -102,15 +102,16 @@ def _held_out(split: Split) -> str:
 
 
 def _rebuilding(dataset: Dataset, split: Split, license: str) -> str:
-    command = getattr(dataset.manifest, "command", None)
-    first = "Run these in this folder, with the source's input files, if it has any, beside them."
+    command = dataset.manifest.command
+    first = "Run these in this folder. A word in capitals stands for the path of an input."
     if not command:
         first = (
             "The command that made the rows is not recorded. Make `../rebuilt` with the settings above, then:"
         )
+    leave_out = [word for phrase in split.recipe.leave_out for word in ("--leave-out", phrase)]
     export = ["datagen", "export", "../rebuilt", "--split", split.name, "--format", "huggingface"]
     commands = [
-        [*command, "--out", "../rebuilt"] if command else [],
+        [*command, *leave_out, "--out", "../rebuilt"] if command else [],
         ["datagen", "split", "../rebuilt", "--name", split.name, "--from-list", SPLIT_LIST, "--overwrite"],
         [*export, "--license", license, "--out", "../rebuilt-huggingface"],
     ]

@@ -6,6 +6,7 @@ import os
 import zipfile
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import webdataset
 import yaml
@@ -84,7 +85,10 @@ def test_tars_with_any_number_of_regions_load(load, tmp_path, source, streaming)
         stored = dataset[row["json"]["row"]]
         regions = zipfile.ZipFile(io.BytesIO(row["regions.zip"]))
         assert [regions.read(name) for name in regions.namelist()] == stored["regions"]
-        assert np.asarray(row["boxes.npy"]).tolist() == stored["boxes"].tolist() and row["jpg"].size == (16, 16)
+        assert np.asarray(row["boxes.npy"]).tolist() == stored["boxes"].tolist() and row["jpg"].size == (
+            16,
+            16,
+        )
 
 
 @pytest.mark.parametrize("kind", ["everything", "frames"])
@@ -107,3 +111,17 @@ def test_the_card_says_what_the_data_is(made, tmp_path):
     assert f"| train | {len(made['vectors'].split().train)} |" in text and "atom divergence" in text
     with pytest.raises(LeaveoutError, match="--format huggingface"):
         export_dataset(made["vectors"], tmp_path / "other", license="mit")
+
+
+def test_the_cards_commands_rebuild_the_export(cli, tmp_path):
+    toy = datagen.generate(datagen.Toy(n=270, noise=0.2, rotate=30), tmp_path / "toy", seed=3)
+    datagen.make_split(toy, datagen.Recipe("other", "random", count=3, val_novel=0.2))
+    out = export_dataset(toy, tmp_path / "hub", format="huggingface", split="other")
+    commands = [
+        line for line in (out / "README.md").read_text().splitlines() if line.startswith("    datagen ")
+    ]
+    cli("sh", "-ec", "\n".join(commands), cwd=out)
+    files = sorted((out / "data").iterdir())
+    assert len(commands) == 3 and len(files) == 6  # the five parts, and unused
+    for file in files:
+        assert pq.read_table(file) == pq.read_table(tmp_path / "rebuilt-huggingface" / "data" / file.name)
