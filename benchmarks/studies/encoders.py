@@ -17,11 +17,11 @@ from leaveout.models.encoders import load_encoder
 from leaveout.models.encoders.cache import cutouts
 from leaveout.models.encoders.joint import JointEncoder, stack_cues
 from leaveout.models.encoders.readers import fit_readers
+from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.cases import selection_metrics
 from leaveout.models.selection.examples import Examples, measure
 from leaveout.models.selection.joint import IdeJoint, JointConfig
-from leaveout.models.selection.truth import Truth
-from leaveout.models.selection.words import Vocabulary
+from leaveout.models.words import Vocabulary
 
 FOLDS = 6
 PLAIN = JointConfig()

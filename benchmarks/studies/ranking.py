@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from leaveout import datagen
+from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.cases import selection_metrics
 from leaveout.models.selection.examples import Examples, measure
 from leaveout.models.selection.joint import IdeJoint, JointConfig
-from leaveout.models.selection.truth import Truth
-from leaveout.models.selection.words import Vocabulary
+from leaveout.models.words import Vocabulary
 
 MOST_FOLDS = 12
 CONFIGS = (JointConfig(ranking="distance"), JointConfig(ranking="ratio"))

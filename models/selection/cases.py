@@ -1,28 +1,47 @@
 """Object selection: given a description, pick its example from one example of each other description."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from leaveout.models.selection.examples import pieces
-from leaveout.models.selection.truth import Truth
+from leaveout.datagen.support import progress
+from leaveout.models.scoring.scores import Scores, pieces
+from leaveout.models.scoring.truth import Truth
 
 CASES = 3000  # for each part, as in the paper
-
-Scores = Callable[[np.ndarray], np.ndarray]
-"""Row numbers to (rows, descriptions): how well each description fits each row, higher being better."""
 
 # For each part, where candidates come from: the first of these parts that has the description.
 # Validation never meets a test row, so settings can be chosen on it.
 _CANDIDATES = {
-    "train": ("train", "test_novel", "test_seen", "val"),
-    "val": ("val", "train"),
-    "test_seen": ("test_seen", "test_novel", "val", "train"),
-    "test_novel": ("test_novel", "test_seen", "val", "train"),
+    "train": ("train", "test_novel", "test_seen", "val", "val_novel"),
+    "val": ("val", "val_novel", "train"),
+    "test_seen": ("test_seen", "test_novel", "val", "val_novel", "train"),
+    "test_novel": ("test_novel", "test_seen", "val", "val_novel", "train"),
+    "val_novel": ("val_novel", "val", "train"),
 }
-_SCORES_AT_MOST = 2**24  # kept for one part
+
+
+def selection_metrics(
+    truth: Truth, parts: Mapping[str, np.ndarray], scores: Scores, seed: int, cases: int = CASES
+) -> dict[str, dict[str, Any]]:
+    """Each part's accuracy among its own descriptions (the paper's protocol) and among all.
+
+    The cases depend on the seed and the split alone, so that models are compared on the same ones. They are
+    drawn first. Then each row is scored once, so the table of all scores is never held.
+    """
+    pool = _pool(truth, parts, cases, seed)
+    drawn = {part: _Cases(part, pool, truth, cases, seed) for part in parts}
+    first = 0
+    with progress(len(pool.rows), "selecting") as advance:
+        for rows in pieces(pool.rows, len(truth.descriptions)):
+            table, true = scores(rows), truth.words(rows)
+            for part_cases in drawn.values():
+                part_cases.meet(first, table, true)
+            first += len(rows)
+            advance(len(rows))
+    return {part: part_cases.figures() for part, part_cases in drawn.items()}
 
 
 @dataclass(frozen=True)
@@ -34,103 +53,103 @@ class _Pool:
     count: dict[str, np.ndarray]
 
 
-def selection_metrics(
-    truth: Truth, parts: Mapping[str, np.ndarray], scores: Scores, seed: int, cases: int = CASES
-) -> dict[str, dict[str, Any]]:
-    """Each part's accuracy among its own descriptions (the paper's protocol) and among all.
+class _Cases:
+    """One part's cases, spread evenly over its descriptions. Both protocols play the same draws."""
 
-    The cases depend on the seed and the split alone, so that models are compared on the same ones.
-    """
-    descriptions = len(truth.descriptions)
-    pool = _pool(truth, parts, max(1, min(cases, _SCORES_AT_MOST // descriptions**2)), seed)
-    table = np.concatenate([scores(rows).T for rows in pieces(pool.rows, descriptions)], axis=1)
-    table = np.ascontiguousarray(table)  # (descriptions, rows)
-    true = truth.words(pool.rows).T.copy()
-    metrics = {}
-    for number, part in enumerate(_CANDIDATES):
-        own, every = _play(
-            part, pool, table, true, truth.needs, cases, np.random.default_rng([seed, 1, number])
-        )
-        metrics[part] = {
-            "accuracy": own.share(own.model),
-            "accuracy_all": every.share(every.model),
-            "best_word": own.share(own.best_word),
-            "best_word_all": every.share(every.best_word),
-            "descriptions": int(np.count_nonzero(pool.count[part])),
+    def __init__(self, part: str, pool: _Pool, truth: Truth, cases: int, seed: int) -> None:
+        rng = np.random.default_rng([seed, 1, list(_CANDIDATES).index(part)])
+        start, count = np.zeros((2, len(truth.descriptions)), np.int64)
+        for source in reversed(_CANDIDATES[part]):
+            if source in pool.count:
+                there = pool.count[source] > 0
+                start[there], count[there] = pool.start[source][there], pool.count[source][there]
+        self.candidates = np.flatnonzero(count)  # descriptions
+        self.start, self.count = start[self.candidates], count[self.candidates]
+        self.in_part = pool.count[part][self.candidates] > 0
+
+        queries = self.candidates[rng.permutation(np.flatnonzero(self.in_part))]
+        times, extra = divmod(cases, max(1, len(queries)))
+        self.query = np.repeat(queries, times + (np.arange(len(queries)) < extra))  # (cases,)
+        self.needs = truth.needs[self.query].T  # (words, cases)
+        # (candidates, cases): which of a description's rows stands for it in each case
+        self.choice = np.empty((len(self.candidates), len(self.query)), np.min_scalar_type(cases))
+        for some in pieces(np.arange(len(self.query)), max(1, len(self.candidates))):
+            self.choice[:, some] = (rng.random((len(some), len(self.candidates))) * self.count).T
+        self.target = np.zeros(len(self.query))  # the score of the row that should be selected
+        self.own, self.every = _Distractors(self.needs.shape), _Distractors(self.needs.shape)
+
+    def meet(self, first: int, table: np.ndarray, true: np.ndarray) -> None:
+        """Take in the scores and the true words of the pool's rows from number `first` on."""
+        met = np.flatnonzero((self.start < first + len(table)) & (first < self.start + self.count))
+        if not len(met):
+            return
+        rows = self.start[met, None] - first + self.choice[met]  # (candidates met, cases)
+        here = (rows >= 0) & (rows < len(table))
+        rows *= here
+        scores = table.take(rows * table.shape[1] + self.query)
+        has_word = true.take(rows * true.shape[1] + self.needs[:, None])  # (words, candidates met, cases)
+
+        is_target = here & (self.candidates[met, None] == self.query)
+        self.target += (scores * is_target).sum(axis=0)
+        is_distractor = here & ~has_word.all(axis=0)
+        self.every.add(scores, is_distractor, has_word)
+        own = self.in_part[met]
+        self.own.add(scores[own], is_distractor[own], has_word[:, own])
+
+    def figures(self) -> dict[str, Any]:
+        """The part's figures, once it has met all rows."""
+        return {
+            "accuracy": self.own.accuracy(self.target),
+            "accuracy_all": self.every.accuracy(self.target),
+            "best_word": self.own.best_word(self.query),
+            "best_word_all": self.every.best_word(self.query),
+            "descriptions": int(self.in_part.sum()),
         }
-    return metrics
 
 
-@dataclass
-class _Tally:
-    """Wins under one protocol. A tie among k candidates is 1/k of a win, as a fair draw would give."""
+class _Distractors:
+    """What is known of each case's distractors under one protocol. A case that has none is not counted."""
 
-    cases: int = 0
-    model: float = 0.0
-    best_word: float = 0.0
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.best = np.full(shape[1], -np.inf)  # (cases,) the highest score
+        self.at_best = np.zeros(shape[1], np.int64)  # how many have it
+        self.with_word = np.zeros(shape, np.int64)  # (words, cases) how many have each word of the query
 
-    def add(self, target: np.ndarray, others: np.ndarray, has_word: np.ndarray) -> None:
-        """Count one description's cases.
+    def add(self, scores: np.ndarray, is_distractor: np.ndarray, has_word: np.ndarray) -> None:
+        """Take in more candidates, as (candidates, cases)."""
+        scores = np.where(is_distractor, scores, -np.inf)
+        best = np.maximum(self.best, scores.max(axis=0, initial=-np.inf))
+        self.at_best = self.at_best * (self.best == best) + (scores == best).sum(axis=0, dtype=np.int32)
+        self.best = best
+        self.with_word += (has_word & is_distractor).sum(axis=1, dtype=np.int32)
 
-        `target` is (cases,) scores, `others` (candidates, cases) scores, and `has_word` is
-        (words, candidates, cases): which of the description's words are true of each candidate.
-        """
-        distractor = ~has_word.all(axis=0)
-        counted = distractor.any(axis=0)
-        beaten = (distractor & (others > target)).any(axis=0)
-        tied = (distractor & (others == target)).sum(axis=0, dtype=np.int32)
-        self.cases += int(counted.sum())
-        self.model += float(((counted & ~beaten) / (1 + tied)).sum())
-        # Who reads one word perfectly must guess among the candidates that have it.
-        alike = (has_word & distractor).sum(axis=1, dtype=np.int32)
-        self.best_word += float((counted / (1 + alike)).sum(axis=1).max(initial=0))
+    def accuracy(self, target: np.ndarray) -> float | None:
+        """The share of wins. A tie among k candidates is 1/k of a win, as a fair draw would give."""
+        counted = np.isfinite(self.best)
+        wins = (target > self.best) + (target == self.best) / (1 + self.at_best)
+        return float(wins[counted].mean()) if counted.any() else None
 
-    def share(self, wins: float) -> float | None:
-        """`wins` as a fraction of the cases, or None if no case had a distractor."""
-        return wins / self.cases if self.cases else None
-
-
-def _play(
-    part: str,
-    pool: _Pool,
-    table: np.ndarray,
-    true: np.ndarray,
-    needs: np.ndarray,
-    cases: int,
-    rng: np.random.Generator,
-) -> tuple[_Tally, _Tally]:
-    """Play a part's cases, spread evenly over its descriptions, by both protocols on the same draws."""
-    start, count = np.zeros((2, len(needs)), np.int64)
-    for source in reversed(_CANDIDATES[part]):
-        there = pool.count[source] > 0
-        start[there], count[there] = pool.start[source][there], pool.count[source][there]
-    candidates = np.flatnonzero(count)
-    start, count, in_part = start[candidates], count[candidates], pool.count[part][candidates] > 0
-
-    own, every = _Tally(), _Tally()
-    queries = rng.permutation(np.flatnonzero(in_part))
-    for turn, query in enumerate(queries[:cases]):
-        times = cases // len(queries) + (turn < cases % len(queries))
-        drawn = (start + (rng.random((times, len(candidates))) * count).astype(np.int64)).T.copy()
-        scores = table[candidates[query]].take(drawn)
-        has_word = true[needs[candidates[query]]].take(drawn, axis=1)
-        every.add(scores[query], scores, has_word)
-        own.add(scores[query], scores[in_part], has_word.compress(in_part, axis=1))
-    return own, every
+    def best_word(self, query: np.ndarray) -> float | None:
+        """The share of wins of one who reads each query's most telling word, and guesses among its rows."""
+        counted = np.isfinite(self.best)
+        if not counted.any():
+            return None
+        wins = [np.bincount(query, counted / (1 + alike)) for alike in self.with_word]  # (words, queries)
+        return float(np.max(wins, axis=0).sum() / counted.sum())
 
 
-def _pool(truth: Truth, parts: Mapping[str, np.ndarray], each: int, seed: int) -> _Pool:
-    """At most `each` random rows of every part and description, which bounds the table of scores."""
+def _pool(truth: Truth, parts: Mapping[str, np.ndarray], most: int, seed: int) -> _Pool:
+    """At most `most` random rows of every part and description: the cases could not use more."""
     chosen, start, count, taken = [], {}, {}, 0
-    for number, part in enumerate(_CANDIDATES):
-        rng, rows = np.random.default_rng([seed, 0, number]), parts[part]
+    for part, rows in parts.items():
+        rng = np.random.default_rng([seed, 0, list(_CANDIDATES).index(part)])
         codes = truth.codes[rows]
         sizes = np.bincount(codes, minlength=len(truth.descriptions))
         for places in np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1]):
-            chosen.append(
-                rows[np.sort(rng.choice(places, each, replace=False)) if len(places) > each else places]
-            )
-        count[part] = np.minimum(sizes, each)
+            if len(places) > most:
+                places = np.sort(rng.choice(places, most, replace=False))
+            chosen.append(rows[places])
+        count[part] = np.minimum(sizes, most)
         start[part] = taken + np.cumsum(count[part]) - count[part]
         taken += int(count[part].sum())
     return _Pool(np.concatenate(chosen), start, count)

@@ -1,6 +1,6 @@
 """What a selection model learns from: features and descriptions, and their sums over the training rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from leaveout.datagen.support import progress
+from leaveout.models.scoring.scores import pieces
 
 Features = Callable[[np.ndarray], np.ndarray]
 """Row numbers to (rows, dimensions)."""
-
-_NUMBERS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,6 @@ def measure(examples: Examples) -> Moments:
     return Moments(
         origin + mean, scale, count, total / scale, squares / scale**2, products / scale.outer(scale)
     )
-
-
-def pieces(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
-    """`rows` in pieces that are small even with `width` numbers for each row."""
-    size = max(1, _NUMBERS_AT_ONCE // width)
-    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def count_codes(codes: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:

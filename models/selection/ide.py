@@ -16,9 +16,9 @@ from torch import Tensor, nn
 from leaveout.datagen.support import check_range, note
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.examples import Examples, Moments, measure
-from leaveout.models.selection.words import Vocabulary
 from leaveout.models.training.devices import rank
 from leaveout.models.training.loop import Schedule, Step, fit
+from leaveout.models.words import Vocabulary
 
 BASE_ENTROPY = 3.0  # the paper's E; it shifts the heat map and cancels in eq. 3
 

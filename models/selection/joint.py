@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from leaveout.datagen.support import check_range
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.examples import Examples, Moments, measure
-from leaveout.models.selection.words import Vocabulary
+from leaveout.models.words import Vocabulary
 
 
 @dataclass(frozen=True)

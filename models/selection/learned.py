@@ -12,15 +12,15 @@ import torch
 from leaveout import datagen
 from leaveout.datagen.support import PARTS, TRAIN, VAL, chunks
 from leaveout.models.runs.run import Run
-from leaveout.models.selection.cases import Scores
+from leaveout.models.scoring.scores import Scores
+from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.examples import Examples, Features, count_codes
 from leaveout.models.selection.ide import Ide
 from leaveout.models.selection.inputs import Inputs, Source
 from leaveout.models.selection.joint import IdeJoint
 from leaveout.models.selection.toy_clip import ToyClip
-from leaveout.models.selection.truth import Truth
-from leaveout.models.selection.words import Vocabulary
 from leaveout.models.training.loop import check_training_rows
+from leaveout.models.words import Vocabulary
 
 _NAMES = "names"  # names.json: the training descriptions, whose words the model knows, and the features
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,10 @@ from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError
 from leaveout.models import catalogue
 from leaveout.models.runs.run import Run
+from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.inputs import Source, has_sound_encoder
 from leaveout.models.selection.learned import Learned
 from leaveout.models.selection.metrics import all_metrics
-from leaveout.models.selection.truth import Truth
 from leaveout.models.selection.zero_shot import ZeroShot, load_towers
 from leaveout.models.training.devices import pick_device
 from leaveout.models.training.settings import ConfigSource, Overrides, load_config
@@ -93,4 +94,4 @@ def _load(run: Run, device: torch.device) -> Learned | ZeroShot:
 def _metrics(
     scorer: Learned | ZeroShot, dataset: datagen.Dataset, split: datagen.Split, truth: Truth, seed: int
 ) -> dict[str, Any]:
-    return scorer.labels() | all_metrics(truth, split, scorer.row_scores(dataset, truth.descriptions), seed)
+    return scorer.labels() | all_metrics(truth, split, partial(scorer.row_scores, dataset), seed)

@@ -13,9 +13,9 @@ from torch.nn import functional
 from leaveout.datagen.support import check_range
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.examples import Examples, measure
-from leaveout.models.selection.words import Vocabulary
 from leaveout.models.training.devices import world_size
 from leaveout.models.training.loop import Schedule, Step, fit
+from leaveout.models.words import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, progress
 from leaveout.models.backbones.hub import from_pretrained
 from leaveout.models.runs.run import Run
-from leaveout.models.selection.cases import Scores
+from leaveout.models.scoring.scores import Scores
 from leaveout.models.selection.inputs import as_images
 
 _EMBEDDINGS = "embeddings"

@@ -10,7 +10,7 @@ import datagen
 import models
 from leaveout.models.selection.examples import Examples, measure
 from leaveout.models.selection.joint import IdeJoint, JointConfig, oracle_shrinkage
-from leaveout.models.selection.words import Vocabulary
+from leaveout.models.words import Vocabulary
 
 SEEN = ["red cube", "red ball", "blue ball", "blue cone", "green cone", "green cube", "green ball"]
 QUERIES = ["red cone", "blue cube", "red cube"]

@@ -7,7 +7,7 @@ import torch
 import datagen
 import models
 from leaveout.datagen import LeaveoutError
-from leaveout.models.selection import figures, metrics
+from leaveout.models.selection import figures
 from leaveout.models.selection.learned import Learned
 
 RED_METAL_BALL, RED_RUBBER_BALL = [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]
@@ -156,7 +156,7 @@ def test_a_large_data_set_is_sampled_without_bias(tmp_path, monkeypatch):
         read.append(len(rows))
         return np.eye(len(texts))[codes[rows]] * np.where(rows < 50_000, 1, -1)[:, None]
 
-    monkeypatch.setattr(metrics, "_MOST_TEST_ROWS", 10_000)
+    monkeypatch.setattr("leaveout.models.scoring.czsl._MOST_ROWS", 10_000)
     found = models.score(right_on_the_first_quarter, dataset)
     assert found["test_novel"]["rows"] == len(dataset.split().test_novel)
     assert found["test_novel"]["accuracy"] == pytest.approx(0.25, abs=0.025)

@@ -5,7 +5,7 @@ from torch.nn.functional import cross_entropy
 
 import models
 from leaveout.models.selection.toy_clip import ToyClip, ToyClipConfig, contrastive_loss
-from leaveout.models.selection.words import Vocabulary
+from leaveout.models.words import Vocabulary
 
 
 def test_the_loss_is_clips_with_equal_descriptions_merged():

@@ -30,6 +30,12 @@ class Vocabulary:
             table[row, self.indices(description)] = True
         return table
 
+    def padded(self, descriptions: Sequence[str]) -> np.ndarray:
+        """(descriptions, most words): the numbers of each one's distinct words, then `len(self)`."""
+        bags = [sorted(set(self.indices(description))) for description in descriptions]
+        width = max(1, *map(len, bags))
+        return np.array([bag + [len(self)] * (width - len(bag)) for bag in bags])
+
     def parse(self, typed: str) -> str:
         """What a user typed, such as "A red cube", as a description. Refuses unknown words."""
         words = [word for word in typed.casefold().split() if word in self._index or word not in ARTICLES]
@@ -39,8 +45,8 @@ class Vocabulary:
             if word not in self._index:
                 close = difflib.get_close_matches(word, self.words, 1)
                 guess = f'Did you mean "{close[0]}"? ' if close else ""
-                known = ", ".join(self.words[:40]) + (
-                    f" and {len(self) - 40:,} more" if len(self) > 40 else ""
-                )
+                known = ", ".join(self.words[:40])
+                if len(self) > 40:
+                    known += f" and {len(self) - 40:,} more"
                 raise LeaveoutError(f'the model never saw the word "{word}".\n{guess}It knows: {known}.')
         return " ".join(words)

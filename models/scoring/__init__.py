@@ -1,0 +1,1 @@
+"""What both tasks are scored by: the protocol of compositional zero-shot learning."""

@@ -1,0 +1,117 @@
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import auc, roc_auc_score
+
+import leaveout
+from leaveout.models.scoring.czsl import FIGURES, czsl_figures, other_combinations
+from leaveout.models.scoring.truth import Truth
+
+DESCRIPTIONS = ["blue cone", "blue cube", "green cone", "red cone", "red cube"]
+NOVEL = np.array([True, False, False, False, True])
+HELD_OUT = ["blue cone", "red cube"]
+TIE_BREAKS = np.array(list(permutations(range(5)))) / 100
+
+
+def measure(codes, table, attributes=None):
+    truth = Truth(DESCRIPTIONS, codes, attributes)
+    return czsl_figures(truth, np.arange(len(codes)), table.__getitem__, HELD_OUT)
+
+
+def slow_curve(table, codes, novel, biases, k=1, tie_breaks=((0,),)):
+    """Seen and novel top-k accuracy at each bias, averaged over the ways to break ties."""
+    curve = []
+    for bias in biases:
+        biased = table + bias * novel + np.array(tie_breaks)[:, None]
+        rank = (biased > biased[:, np.arange(len(codes)), codes][..., None]).sum(axis=2)
+        right = (rank < k).mean(axis=0)
+        curve.append([right[~novel[codes]].mean(), right[novel[codes]].mean()])
+    return np.array(curve).T
+
+
+@given(st.integers(0, 10**6), st.sampled_from([2, 5, 12]))
+def test_sorting_margins_equals_trying_every_bias(seed, levels):
+    rng, codes = np.random.default_rng(seed), np.arange(20) % 5
+    table = rng.integers(0, levels, (20, 5)) + np.eye(5)[codes]
+    biases = np.arange(-levels - 1.5, levels + 2)  # scores are whole, so this visits every step
+    (seen, novel), *deeper = (slow_curve(table, codes, NOVEL, biases, k, TIE_BREAKS) for k in (1, 2, 3))
+    words = np.array([description.split() for description in DESCRIPTIONS])
+    words_right = (words[(table + TIE_BREAKS[:, None]).argmax(axis=2)] == words[codes]).mean(axis=(0, 1))
+    assert measure(codes, table) == pytest.approx(
+        {
+            "best_seen": seen.max(),
+            "best_novel": novel.max(),
+            "harmonic_mean": max(
+                2 * s * n / (s + n) if s + n else 0 for s, n in zip(seen, novel, strict=True)
+            ),
+            "auc": auc(novel, seen),
+            "auc_top2": auc(np.r_[0, deeper[0][1]], np.r_[deeper[0][0, 0], deeper[0][0]]),
+            "auc_top3": auc(np.r_[0, deeper[1][1]], np.r_[deeper[1][0, 0], deeper[1][0]]),
+            "attribute": words_right[0],
+            "object": words_right[1],
+            "candidates": 5,
+        },
+        abs=1e-6,
+    )
+
+
+def test_with_no_error_on_either_side_the_area_is_the_roc_auc_of_novelty():
+    rng, codes = np.random.default_rng(0), np.arange(200) % 5
+    novelty = rng.normal(NOVEL[codes], 1)
+    table = 0.5 * np.eye(5)[codes] + novelty[:, None] * NOVEL
+    margin = table[:, NOVEL].max(axis=1) - table[:, ~NOVEL].max(axis=1)
+    assert measure(codes, table)["auc"] == pytest.approx(roc_auc_score(NOVEL[codes], margin))
+
+
+def test_another_true_description_is_no_error():
+    codes, table = np.arange(5), np.eye(5)
+    table[1, 3] = 2  # the blue cube is called a red cone
+    assert measure(codes, table)["best_seen"] == pytest.approx(2 / 3)
+    both = [DESCRIPTIONS[0], "blue cube red cone", *DESCRIPTIONS[2:]]
+    assert measure(codes, table, (both, codes)) == dict.fromkeys(FIGURES, 1) | {"candidates": 5}
+
+
+def test_one_side_alone_has_no_curve():
+    assert measure(np.array([1, 2]), np.eye(5)[1:3]) == dict.fromkeys(FIGURES) | {"candidates": 5}
+
+
+def test_each_world_has_its_own_rows_and_candidates(tmp_path):
+    rng = np.random.default_rng(0)
+    every = [f"{a} {o}" for a, o in product("pqrst", "uvwxyz")]
+    lines = [f"{pair.replace(' ', ',')},{rng.random()}" for pair in every[:-2] if pair != "q w"] * 10
+    (tmp_path / "t.csv").write_text(
+        "\n".join(["attr,obj,x", *(f"{line}{n}" for n, line in enumerate(lines))])
+    )
+    dataset = leaveout.generate(leaveout.Table(tmp_path / "t.csv", words="attr,obj"), tmp_path / "data")
+    split = leaveout.make_split(dataset, leaveout.Recipe("s", method="random", count=5, val_novel=0.2))
+    texts = dataset.column("composition")
+    codes = np.array([every.index(text) for text in texts])
+    table = rng.random((len(dataset), 30)) + 0.5 * np.eye(30)[codes]
+
+    found = leaveout.score(
+        lambda rows, asked: table[rows][:, [every.index(each) for each in asked]],
+        dataset,
+        split="s",
+        open_world=True,
+    )
+    trained = set(texts[split.train])
+    for key, rows, candidates in [
+        ("czsl", np.r_[split.test_seen, split.test_novel], trained | set(split.held_out)),
+        ("czsl_val", np.r_[split.val, split.val_novel], trained | set(split.val_held_out)),
+        ("czsl_open", np.r_[split.test_seen, split.test_novel], set(every)),
+    ]:
+        scores = np.where(np.isin(every, list(candidates)), table[rows], -99)
+        is_novel = ~np.isin(every, list(trained))
+        seen, novel = slow_curve(scores, codes[rows], is_novel, np.arange(-1.5, 1.5, 0.002))
+        assert found[key]["candidates"] == len(candidates)
+        assert found[key]["auc"] == pytest.approx(auc(novel, seen), abs=0.001)
+        assert (found[key]["best_seen"], found[key]["best_novel"]) == pytest.approx((seen[0], novel[-1]))
+    assert found["val_novel"]["rows"] == len(split.val_novel) > 0
+
+
+def test_an_open_world_too_large_to_score_is_refused():
+    with pytest.raises(leaveout.LeaveoutError, match="8,000,000 descriptions"):
+        other_combinations([f"a{n} b{n} c{n}" for n in range(200)])
