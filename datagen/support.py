@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.errors import LeaveoutError as LeaveoutError
     from leaveout.datagen.errors import check_range as check_range
     from leaveout.datagen.errors import require as require
+    from leaveout.datagen.figures import figure_bytes as figure_bytes
     from leaveout.datagen.pictures import load_image as load_image
     from leaveout.datagen.preview import preview_figure as preview_figure
     from leaveout.datagen.sheets import read_sheet as read_sheet

@@ -1,7 +1,6 @@
 """The page around every preview: its heading with the provenance, and its file."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from matplotlib.text import Annotation
 from matplotlib.transforms import Affine2D
 
 from leaveout.datagen.errors import LeaveoutError, check_range
+from leaveout.datagen.figures import figure_bytes
 from leaveout.datagen.preview.photos import draw_frames, draw_images
 from leaveout.datagen.preview.plots import draw_text, draw_vectors
 from leaveout.datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip, set_height
@@ -31,21 +31,33 @@ def write_preview(
     split: str | None = None,
     seed: int = 0,
 ) -> Path:
-    """Draw a data set into `out` (default: `<its folder's name>-preview.png`). `seed` picks the rows."""
+    """Draw a data set into a file, and return its path.
+
+    Args:
+        dataset: The data set, or its folder.
+        out: A .png, .jpg, .pdf or .svg file; by default `<the folder's name>-preview.png`.
+        split: The name of the split whose held-out descriptions are marked.
+        seed: Picks the rows that are shown.
+    """
     dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
     path = Path(f"{dataset.path.resolve().name}-preview.png" if out is None else out)
     if (kind := path.suffix.lower()[1:]) not in _FORMATS:
         raise LeaveoutError(f"{path} does not name a picture.\nEnd --out in .png, .jpg, .pdf or .svg.")
     figure = preview_figure(dataset, dataset.split(split), seed)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as temporary, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
-        figure.savefig(temporary, format=kind, dpi=120)
+    with replacing(path) as temporary:
+        temporary.write_bytes(figure_bytes(figure, kind, dpi=120))
     return path
 
 
 def preview_figure(dataset: Dataset, split: Split | None = None, seed: int = 0) -> Figure:
-    """The preview as a matplotlib figure."""
+    """The preview as a matplotlib figure.
+
+    Args:
+        dataset: The data set to draw.
+        split: The split whose held-out descriptions are marked; by default the data set's own.
+        seed: Picks the rows that are shown.
+    """
     check_range("--seed", seed, 0, 2**32 - 1)
     split = split or dataset.split()
     painters = {"frame": draw_frames, "image": draw_images, "vector": draw_vectors, "text": draw_text}
