@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.splits.lists import write_split_list as write_split_list
     from leaveout.datagen.splits.making import make_split as make_split
     from leaveout.datagen.store.dataset import Dataset as Dataset
+    from leaveout.datagen.store.photos import Photo as Photo
     from leaveout.datagen.store.recipe import Recipe as Recipe
     from leaveout.datagen.store.split import Split as Split
     from leaveout.datagen.verifying import verify as verify

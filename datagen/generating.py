@@ -79,7 +79,7 @@ def generate(
     with writing(folder):
         build = Build(folder, identity, overwrite, corrections)
         try:
-            job = Job(source, seed, build.target.absolute(), build.work.absolute())
+            job = Job(source, seed, build.target.absolute(), build.work.absolute(), build.begun_raw())
             written, made = _make_units(build, job, plan, workers, ray)
             manifest = _manifest(identity, plan, written)
             manifest = replace(manifest, revision=len(corrections), command=_command(source, seed))

@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.store.photos import Photo, decode_photo
 
 MAX_PIXELS = 120_000_000
 SUFFIXES = (
@@ -18,6 +20,9 @@ SUFFIXES = (
     *(".ppm", ".pgm", ".pbm", ".pnm"),
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "PPM")  # not EPS, which runs a program
+
+# At full colour resolution, since a word such as "red" may hang on a few pixels.
+_JPEG = {"quality": 95, "subsampling": "4:4:4", "optimize": True}
 
 ImageFile = str | os.PathLike[str] | bytes
 
@@ -47,6 +52,33 @@ def load_image(file: ImageFile, size: tuple[int, int] | None = None, fit: str = 
             image.draft(None, (2 * max(size),) * 2)  # a JPEG decodes several times as fast at a smaller scale
         rgb = _to_rgb(ImageOps.exif_transpose(image))
     return np.array(_resize(rgb, size, fit) if size and size != rgb.size else rgb)
+
+
+def load_photo(file: Path, size: tuple[int, int], fit: str) -> Photo:
+    """`load_image`, with a small file of those pixels: the photo's own bytes, if they give them exactly."""
+    pixels = load_image(file, size, fit)
+    with _opened(file) as image:
+        was_jpeg = image.format in ("JPEG", "MPO")
+    resized = image_size(file) != size
+    if not resized:
+        own, decoded = file.read_bytes(), np.empty_like(pixels)
+        with suppress(ValueError, OSError):
+            decode_photo(own, decoded)
+            if np.array_equal(decoded, pixels):  # not so if it is turned, transparent or not sRGB
+                return Photo(pixels, own)
+
+    candidates = []
+    if not was_jpeg:  # a drawing is smaller as a PNG, and stays exact
+        candidates.append(_encode(pixels, "PNG", {"compress_level": 3}))
+    if was_jpeg or resized:
+        candidates.append(_encode(pixels, "JPEG", _JPEG))
+    return Photo(pixels, min(candidates, key=len))
+
+
+def _encode(pixels: np.ndarray, file_format: str, options: dict[str, Any]) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, file_format, **options)
+    return file.getvalue()
 
 
 def image_size(file: ImageFile) -> tuple[int, int]:

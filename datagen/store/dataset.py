@@ -13,6 +13,7 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.store.copying import LARGE_BYTES, large_array, on_all_cores
 from leaveout.datagen.store.manifest import MANIFEST, Manifest, read_manifest
+from leaveout.datagen.store.photos import decode_photo
 from leaveout.datagen.store.shard import ShardReader
 from leaveout.datagen.store.shuffle import shuffled_blocks
 from leaveout.datagen.store.split import Split, chunks
@@ -76,11 +77,7 @@ class Dataset:
 
     def read(self, rows: RowNumbers, columns: Sequence[str] | None = None) -> dict[str, Any]:
         """The rows, in the order given: arrays as arrays, text as arrays of `str`, the rest as lists."""
-        wanted = np.asarray(rows, dtype=np.int64)
-        if len(wanted) and not 0 <= wanted.min() <= wanted.max() < len(self):
-            raise IndexError(
-                f"{self.path} has rows 0 to {len(self) - 1}, not {wanted.min()} to {wanted.max()}"
-            )
+        wanted = self._row_numbers(rows)
         batch: dict[str, Any] = {}
         visits = None
         for name in self._names(columns):
@@ -90,6 +87,18 @@ class Dataset:
             visits = visits or self._visits(wanted)
             batch[name] = self._gather(name, len(wanted), visits)
         return batch
+
+    def read_encoded(self, rows: RowNumbers, name: str) -> list[bytes]:
+        """The image files that a column of photos stores, in the order given.
+
+        Args:
+            rows: Row numbers.
+            name: A column whose `encoded` is true.
+        """
+        if not self.columns[self._names([name])[0]].encoded:
+            raise LeaveoutError(f'the column "{name}" of {self.path} is not stored encoded. Use read.')
+        wanted = self._row_numbers(rows)
+        return list(self._objects(name, len(wanted), self._visits(wanted)))
 
     def column(self, name: str) -> Any:
         """A whole column, in memory."""
@@ -168,6 +177,14 @@ class Dataset:
             )
         return Split.load(self.path / "splits" / f"{wanted}.h5", self)
 
+    def _row_numbers(self, rows: RowNumbers) -> np.ndarray:
+        wanted = np.asarray(rows, dtype=np.int64)
+        if len(wanted) and not 0 <= wanted.min() <= wanted.max() < len(self):
+            raise IndexError(
+                f"{self.path} has rows 0 to {len(self) - 1}, not {wanted.min()} to {wanted.max()}"
+            )
+        return wanted
+
     def _names(self, columns: Sequence[str] | None) -> list[str]:
         names = [columns] if isinstance(columns, str) else list(self.columns if columns is None else columns)
         for name in names:
@@ -177,19 +194,37 @@ class Dataset:
 
     def _gather(self, name: str, rows: int, visits: Sequence[_Visit]) -> Any:
         column = self.columns[name]
-        shape, dtype = (column.shape, column.dtype) if column.kind == "array" else ((), "object")
-        large = column.kind == "array" and rows * self.column_bytes(name) // len(self) >= LARGE_BYTES
-        out = (large_array if large else np.empty)((rows, *shape), dtype)
+        if column.kind == "text":
+            return self._objects(name, rows, visits)
+        if column.kind != "array":
+            return self._objects(name, rows, visits).tolist()
 
-        def fill(share: Sequence[_Visit]) -> None:
+        large = rows * self.column_bytes(name) // len(self) >= LARGE_BYTES
+        out = (large_array if large else np.empty)((rows, *column.shape), column.dtype)
+        files = self._objects(name, rows, visits) if column.encoded else ()
+
+        def copy(share: Sequence[_Visit]) -> None:
             for reader, local, places in share:
                 reader.read(name, column, local, out, places)
 
+        def decode(share: Sequence[int]) -> None:
+            for place in share:
+                decode_photo(files[place], out[place])
+
+        work: Any = decode if column.encoded else copy
+        items: Any = range(rows) if column.encoded else visits
         if large:
-            on_all_cores(fill, visits)
+            on_all_cores(work, items)
         else:
-            fill(visits)
-        return out if column.kind in ("array", "text") else out.tolist()
+            work(items)
+        return out
+
+    def _objects(self, name: str, rows: int, visits: Sequence[_Visit]) -> np.ndarray:
+        """A column's values as Python objects."""
+        out = np.empty(rows, object)
+        for reader, local, places in visits:
+            reader.read(name, self.columns[name], local, out, places)
+        return out
 
     def _visits(self, rows: np.ndarray) -> list[_Visit]:
         """For each shard that holds some of `rows`: their ascending numbers in it, and places in `rows`."""

@@ -5,7 +5,6 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +12,17 @@ from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.store.dataset import WORK
 from leaveout.datagen.store.files import sync, write_atomic, write_lock
 from leaveout.datagen.store.manifest import (
-    FORMAT,
     MANIFEST,
+    NEWEST_FORMAT,
     SHARD_NAME,
     Column,
     DamagedManifest,
     Manifest,
     Shard,
     UnitRecord,
+    format_of,
     read_manifest,
+    stored_fields,
 )
 from leaveout.datagen.store.shard import shard_problem
 from leaveout.datagen.store.units import Unit
@@ -89,7 +90,7 @@ class Build:
             self._clear()
         self._units.mkdir(exist_ok=True)
         (self.target / "shards").mkdir(exist_ok=True)
-        self._write(self.work / "identity.json", {"identity": identity, "revision": revision})
+        self._write(self.work / "identity.json", {"format": 1, "identity": identity, "revision": revision})
 
     def finished(self, unit: Unit) -> WrittenUnit | None:
         """The unit, if an earlier run made all of it from the same inputs and its shards are sound."""
@@ -103,9 +104,17 @@ class Build:
                     return written
         return None
 
+    def begun_raw(self) -> bool:
+        """Whether an earlier run stored rows with no encoded column. New rows must then be raw too."""
+        if self.previous:
+            return format_of(self.previous.columns) == 1
+        records = (self._read(path) for path in self._units.glob("*.json"))
+        return any(saved and saved["shards"] and saved["format"] == 1 for saved in records)
+
     def record(self, written: WrittenUnit) -> None:
         """Mark a unit as finished."""
-        self._write(self._units / f"{written.record.name}.json", asdict(written))
+        content = {"format": format_of(written.columns), **stored_fields(written)}
+        self._write(self._units / f"{written.record.name}.json", content)
 
     def path_of(self, shard: Shard) -> Path:
         """Where a shard lies now."""
@@ -158,15 +167,15 @@ class Build:
                 path.unlink()
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:
-        write_atomic(path, json.dumps({"format": FORMAT, **content}).encode(), self.work)
+        write_atomic(path, json.dumps(content).encode(), self.work)
 
     @staticmethod
     def _read(path: Path) -> dict[str, Any] | None:
         """A record of unfinished work. One that cannot be read only costs that work."""
         try:
             content = json.loads(path.read_bytes())
-            return content if content["format"] == FORMAT else None
-        except (FileNotFoundError, ValueError, KeyError):
+            return content if content["format"] <= NEWEST_FORMAT else None
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
 

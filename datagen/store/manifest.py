@@ -11,10 +11,9 @@ from typing import Any, Literal
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.store.files import sha256_json
 
-FORMAT = 1
-NEWEST_FORMAT = 2  # a file has the oldest format that can hold it, so that older releases read what they can
+NEWEST_FORMAT = 2
 MANIFEST = "manifest.json"
-_OPTIONAL = ("revision", "command")  # keys that a manifest has only if they say something
+_OPTIONAL = ("revision", "command", "encoded")  # keys that are written only if they say something
 SHARD_NAME = re.compile(r"\w+-\d{4,}-[0-9a-f]{8}\.h5", re.ASCII)
 
 
@@ -43,9 +42,15 @@ class Column:
     dtype: str = ""
     shape: tuple[int, ...] = ()  # without the rows' axis, and without a ragged array's varying one
     about: str = field(default="", compare=False)
+    encoded: bool = False  # an array of photos, stored as one image file for each row
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "shape", tuple(self.shape))
+
+    @property
+    def stored_kind(self) -> str:
+        """How the values lie in a shard."""
+        return "bytes" if self.encoded else self.kind
 
 
 @dataclass(frozen=True)
@@ -128,11 +133,22 @@ class Manifest:
     def to_bytes(self) -> bytes:
         """The file's contents. The totals come first, for people and for programs without leaveout."""
         totals = {"rows": self.rows, "fingerprint": self.fingerprint, "counts": self.counts}
-        content = {"format": FORMAT, **totals, **asdict(self)}
-        for name in _OPTIONAL:
-            if not content[name]:
-                del content[name]
+        content = {"format": format_of(self.columns), **totals, **stored_fields(self)}
         return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def format_of(columns: dict[str, Column]) -> int:
+    """The oldest format that holds these columns, so that older releases read what they can."""
+    return 2 if any(column.encoded for column in columns.values()) else 1
+
+
+def stored_fields(record: Any) -> dict[str, Any]:
+    """A dataclass as JSON values, without the optional keys that say nothing."""
+
+    def without_empty(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {name: value for name, value in items if value or name not in _OPTIONAL}
+
+    return asdict(record, dict_factory=without_empty)
 
 
 def check_format(version: Any, path: Path, newest: int = NEWEST_FORMAT) -> None:

@@ -107,7 +107,7 @@ class ShardReader:
         """Put a column's values at the ascending `rows` into `out[places]`."""
         with self._open() as descriptor:
             array = self._arrays[name]
-            if column.kind == "array":
+            if column.stored_kind == "array":
                 array.gather(descriptor, rows, out, places)
             elif column.kind == "text":
                 encoded = np.empty(len(rows), array.dtype)

@@ -6,7 +6,7 @@ from typing import Any
 
 Rows = Mapping[str, Any]
 """Columns of equal length. Each is a numeric array (rows first), or a list with one item a row:
-a `str`, a `bytes`, a numeric array whose first axis may vary, or a list of `bytes`."""
+a `str`, a `bytes`, a numeric array whose first axis may vary, a list of `bytes`, or a `Photo`."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import numpy as np
 from leaveout.datagen.store.files import replacing, sha256_file, sync
 from leaveout.datagen.store.hdf5 import create_hdf5, put, utf8
 from leaveout.datagen.store.manifest import Column, Shard, UnitRecord
+from leaveout.datagen.store.photos import Photo
 from leaveout.datagen.store.units import Count, LostRows, Rows, Unit
 
 SHARD_BYTES = 64 * 2**20
@@ -27,7 +28,7 @@ class WrittenUnit:
 
 
 def write_unit(
-    unit: Unit, items: Iterable[Rows | Count | LostRows], target: Path, scratch: Path
+    unit: Unit, items: Iterable[Rows | Count | LostRows], target: Path, scratch: Path, raw: bool = False
 ) -> WrittenUnit:
     """Write the rows among `items` under `target/shards`, holding one shard's worth at a time."""
     counts: Counter[str] = Counter()
@@ -47,7 +48,9 @@ def write_unit(
         elif isinstance(item, LostRows):
             losses.append(item.message)
         elif _length(item):
-            columns = same_columns(columns, {name: _describe(values) for name, values in item.items()})
+            found = {name: _describe(values, raw) for name, values in item.items()}
+            columns = same_columns(columns, found)
+            item = {name: _as_stored(values, raw) for name, values in item.items()}
             sizes = sum(_row_bytes(item[name], column) for name, column in columns.items())
             edges = np.concatenate([[0], np.cumsum(sizes)])
             start = 0
@@ -81,8 +84,20 @@ def _length(rows: Rows) -> int:
     return lengths["text"]
 
 
-def _describe(values: Any) -> Column:
+def _as_stored(values: Any, raw: bool) -> Any:
+    if not isinstance(values[0], Photo):
+        return values
+    if raw:
+        return np.stack([photo.pixels for photo in values])
+    return [photo.encoded for photo in values]
+
+
+def _describe(values: Any, raw: bool) -> Column:
     first = values[0]
+    if isinstance(first, Photo):
+        if any(photo.pixels.shape != first.pixels.shape for photo in values):
+            raise ValueError("the photos of a column must all have one shape")
+        return Column("array", "uint8", first.pixels.shape, encoded=not raw)
     if isinstance(first, str):
         return Column("text")
     if isinstance(first, bytes):
@@ -97,7 +112,7 @@ def _describe(values: Any) -> Column:
 
 
 def _row_bytes(values: Any, column: Column) -> np.ndarray:
-    match column.kind:
+    match column.stored_kind:
         case "array":
             return np.full(len(values), values[:1].nbytes)
         case "text":
@@ -116,7 +131,7 @@ def _offsets(items: list[Any]) -> np.ndarray:
 
 def _encode(name: str, column: Column, pieces: list[Any]) -> dict[str, np.ndarray]:
     """A column's HDF5 datasets, as docs/format.md describes them."""
-    if column.kind == "array":
+    if column.stored_kind == "array":
         return {name: np.concatenate(pieces).astype(column.dtype, copy=False)}
     values = list(chain.from_iterable(pieces))
     if column.kind == "text":

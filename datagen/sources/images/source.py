@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError, check_range
-from leaveout.datagen.pictures import UnreadableImage, image_size, load_image
+from leaveout.datagen.pictures import UnreadableImage, image_size, load_image, load_photo
 from leaveout.datagen.sheets import read_sheet
 from leaveout.datagen.source import LostRows, Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.descriptions import names, words_by_column
@@ -23,12 +23,14 @@ from leaveout.datagen.sources.images.listing import (
     printable,
 )
 from leaveout.datagen.store.files import sha256_file
+from leaveout.datagen.store.photos import Photo
 from leaveout.datagen.terminal import progress
 
 FITS = ("pad", "crop", "stretch")
 MAX_SIDE = 2048
 _USUAL_SIDE = 224  # what pretrained encoders take
 _UNIT_FILES = 256
+_USUAL_COMPRESSION = 8
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Images:
         words: The columns of the labels that describe an image.
         size: The longer side, or WIDTHxHEIGHT, in pixels.
         fit: What to do with an image of another shape: pad, crop or stretch it.
+        raw: Store pixels, not image files: exact and faster to read, but many times as large.
     """
 
     root: Annotated[Path, Option(metavar="DIR", positional=True)]
@@ -51,6 +54,7 @@ class Images:
     words: Annotated[Sequence[str], Option(metavar="COLUMN,..")] = ()
     size: Annotated[int | str | None, Option(metavar="N|WxH", shown_default="at most 224")] = None
     fit: Annotated[str, Option(metavar="pad|crop|stretch")] = "pad"
+    raw: bool = False
 
     name: ClassVar[str] = "images"
 
@@ -94,6 +98,7 @@ class Images:
                 "group": self.group,
                 "size": self._sides() or None,
                 "fit": self.fit,
+                **({"raw": True} if self.raw else {}),
             },
             units=units,
             columns=columns,
@@ -107,7 +112,7 @@ class Images:
                 *listing.notes,
                 f"Images are stored at {size[0]} x {size[1]}; --size and --fit change that.",
             ],
-            disk_bytes=len(pictures) * size[0] * size[1] * 3,
+            disk_bytes=len(pictures) * size[0] * size[1] * 3 // (1 if self.raw else _USUAL_COMPRESSION),
         )
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | LostRows]:
@@ -117,17 +122,23 @@ class Images:
         pictures, size = unit.spec
         for picture in pictures:
             try:
-                image = load_image(self.root / picture.file, size, self.fit)
+                image = self._load(self.root / picture.file, size)
             except UnreadableImage as error:
                 yield LostRows(f"{printable(picture.file)} {error.reason}.")
                 continue
             yield {
                 "text": [picture.text],
                 "composition": [picture.composition],
-                "image": image[None],
+                "image": image,
                 "file": [printable(picture.file)],
                 **({"group": [picture.group]} if self.group else {}),
             }
+
+    def _load(self, file: Path, size: tuple[int, int]) -> np.ndarray | list[Photo]:
+        """A column of one row."""
+        if self.raw:
+            return load_image(file, size, self.fit)[None]
+        return [load_photo(file, size, self.fit)]
 
     def _list(self) -> Listing:
         listing = Listing()

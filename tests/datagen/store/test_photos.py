@@ -1,0 +1,98 @@
+import io
+import json
+from dataclasses import dataclass
+
+import h5py
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from leaveout import datagen
+from leaveout.datagen.pictures import load_image, load_photo
+from tests.datagen.made_up import contents
+
+
+def photo(seed, size=(64, 48)):
+    """Smooth, with grain."""
+    rng = np.random.default_rng(seed)
+    smooth = Image.fromarray(rng.integers(30, 220, (3, 4, 3), np.uint8)).resize(size)
+    return Image.fromarray((smooth + rng.normal(0, 2, (*size[::-1], 3))).clip(0, 255).astype(np.uint8))
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "photos" / "red_cube"
+    folder.mkdir(parents=True)
+    for number, ending in enumerate(["jpg", "png", "webp"]):
+        photo(number).save(folder / f"{number}.{ending}")
+    photo(3).convert("L").save(folder / "3.jpg", progressive=True)
+    photo(4, (128, 96)).save(folder / "4.jpg")
+    return folder
+
+
+def pixels(file):
+    return np.asarray(Image.open(file).convert("RGB"))
+
+
+def test_a_photo_keeps_its_own_bytes_unless_it_is_resized(photos, tmp_path):
+    dataset = datagen.generate(datagen.Images(photos.parent), tmp_path / "set")
+    files = sorted(photos.iterdir())
+    stored = dataset.read_encoded(range(5), "image")
+    assert stored[:4] == [file.read_bytes() for file in files[:4]]
+    order = [4, 0, 3, 1, 2, 0]
+    assert np.array_equal(dataset.read(order)["image"], [pixels(io.BytesIO(stored[row])) for row in order])
+    error = dataset[4]["image"].astype(float) - load_image(files[4], (64, 48))
+    assert 10 * np.log10(255**2 / np.mean(error**2)) > 40
+    assert json.loads((dataset.path / "manifest.json").read_text())["format"] == 2
+    with h5py.File(dataset.path / dataset.manifest.shards[0].path) as shard:
+        start, stop = shard["image_offsets"][1:3]
+        assert shard["image"][start:stop].tobytes() == files[1].read_bytes()
+    assert datagen.verify(dataset.path) == []
+
+
+def test_a_large_batch_is_decoded_in_its_order(photos, tmp_path):
+    dataset = datagen.generate(datagen.Images(photos.parent), tmp_path / "set")
+    rows = np.random.default_rng(0).integers(5, size=300)
+    assert np.array_equal(dataset.read(rows)["image"], dataset.column("image")[rows])
+
+
+def test_bytes_that_would_read_as_other_pixels_are_not_kept(tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    photo(0).save(tmp_path / "upside-down.jpg", exif=exif)
+    stored = load_photo(tmp_path / "upside-down.jpg", (64, 48), "pad").encoded
+    assert np.abs(pixels(io.BytesIO(stored)) - np.asarray(photo(0), float)[::-1, ::-1]).mean() < 4
+    Image.new("RGBA", (64, 48)).save(tmp_path / "clear.png")
+    stored = load_photo(tmp_path / "clear.png", (64, 48), "pad").encoded
+    assert stored.startswith(b"\x89PNG") and (pixels(io.BytesIO(stored)) == 255).all()
+
+
+def test_raw_pixels_are_exact_and_stay_format_1(photos, tmp_path):
+    dataset = datagen.generate(datagen.Images(photos.parent, raw=True), tmp_path / "set")
+    assert np.array_equal(dataset[4]["image"], load_image(photos / "4.jpg", (64, 48)))
+    manifest = json.loads((dataset.path / "manifest.json").read_text())
+    assert manifest["format"] == 1 and set(manifest["columns"]["image"]) == {
+        "kind",
+        "dtype",
+        "shape",
+        "about",
+    }
+    with pytest.raises(datagen.LeaveoutError, match="not stored encoded"):
+        dataset.read_encoded([0], "image")
+
+
+@dataclass(frozen=True)
+class ImagesOfFormat1(datagen.Images):
+    """Raw pixels under the default settings."""
+
+    def _load(self, file, size):
+        return load_image(file, size, self.fit)[None]
+
+
+def test_a_data_set_that_was_begun_raw_is_resumed_raw(photos, tmp_path):
+    old = datagen.generate(ImagesOfFormat1(photos.parent), tmp_path / "set")
+    before = contents(old.path)
+    datagen.generate(datagen.Images(photos.parent), old.path)
+    assert contents(old.path) == before
+    (old.path / old.manifest.shards[0].path).unlink()
+    assert datagen.generate(datagen.Images(photos.parent), old.path).fingerprint == old.fingerprint
