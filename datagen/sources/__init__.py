@@ -15,7 +15,7 @@ from leaveout import datagen
 def built_in_sources() -> dict[str, str]:
     """The name of each source's command, with the name of its class. No source is imported."""
     modules = {module.name for module in iter_modules(__path__)}
-    return {name.lower(): name for name in datagen.__all__ if name.lower() in modules}
+    return {name.lower(): name for name in vars(datagen)["__all__"] if name.lower() in modules}
 
 
 def source_summary(command: str) -> str:

@@ -121,7 +121,7 @@ def _row_bytes(values: Any, column: Column) -> np.ndarray:
             return np.array([len(value) for value in values])
         case "ragged":
             return np.array([value.nbytes for value in values])
-        case "bytes-list":
+        case _:
             return np.array([sum(map(len, value)) for value in values])
 
 

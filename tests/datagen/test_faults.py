@@ -168,13 +168,13 @@ def edit_manifest(dataset, change):
 
 def test_a_newer_format_is_refused_even_with_overwrite(cli, toy):
     with h5py.File(toy.path / "splits" / "novel.h5", "r+") as file:
-        file.attrs["format"] = 2
+        file.attrs["format"] = 3
     with pytest.raises(LeaveoutError, match="Upgrade leaveout"):
         toy.split()
-    edit_manifest(toy, lambda content: content.update(format=2))
+    edit_manifest(toy, lambda content: content.update(format=3))
     before = contents(toy.path)
     for command in (["info"], ["toy", "--overwrite", "--out"]):
-        assert "has format 2, newer" in cli("datagen", *command, toy.path, status=1).stderr
+        assert "has format 3, newer" in cli("datagen", *command, toy.path, status=1).stderr
     assert contents(toy.path) == before
 
 
