@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from leaveout.datagen.errors import check_range as check_range
     from leaveout.datagen.errors import require as require
     from leaveout.datagen.figures import figure_bytes as figure_bytes
+    from leaveout.datagen.markdown import escape_markdown as escape_markdown
     from leaveout.datagen.pictures import load_image as load_image
     from leaveout.datagen.preview import preview_figure as preview_figure
     from leaveout.datagen.sheets import read_sheet as read_sheet
+    from leaveout.datagen.sheets import write_csv as write_csv
     from leaveout.datagen.splits.leaks import part_counts as part_counts
     from leaveout.datagen.splits.phrases import ARTICLES as ARTICLES
     from leaveout.datagen.splits.phrases import quoted as quoted
