@@ -10,13 +10,13 @@ import torch
 
 from benchmarks.result import Result
 from leaveout import datagen
-from leaveout.models.masked.config import MaskedConfig
+from leaveout.models.backbones import load_backbone
+from leaveout.models.masked.artnet import ARTNet
+from leaveout.models.masked.bert import MultimodalBert
+from leaveout.models.masked.config import RESNET_18, MaskedConfig
 from leaveout.models.masked.corpus import Corpus
-from leaveout.models.masked.fitting import Lessons
-from leaveout.models.masked.memory import retrieve
-from leaveout.models.masked.network import Network
 from leaveout.models.masked.regions import Features
-from leaveout.models.masked.resnet import ResNet
+from leaveout.models.masked.trainer import Trainer
 from leaveout.models.training.devices import pick_device
 from leaveout.models.training.loop import Learner, Step, fetch_ahead
 
@@ -29,18 +29,17 @@ def run(scratch: Path) -> list[Result]:
     device, config = pick_device(), MaskedConfig()
     dataset = datagen.generate(datagen.Epic(demo_actions=ACTIONS), scratch / "kitchen")
     rows = np.arange(len(dataset))
-    corpus = Corpus(dataset, rows)
-    corpus.regions = Features(dataset, ResNet.pretrained(config.resnet), device)
+    corpus = Corpus(dataset, rows, Features(dataset, config.frames, load_backbone(RESNET_18, device)))
+    some = corpus.samples(rows)[0]
 
     loops = []
-    for model in ("mm-bert", "artnet"):
+    for kind in (MultimodalBert, ARTNet):
         torch.manual_seed(0)
-        net = Network(model, config, len(corpus.vocabulary))
-        some = corpus.samples(rows)[0]
+        net = kind(config, len(corpus.vocabulary), some.regions.shape[2])
         net.calibrate(some.regions[some.present])
-        loops.append(_timed_steps(Lessons(net.to(device), corpus, rows, device)))
+        loops.append(_timed_steps(net.trainer(corpus, rows, device)))
     baseline, artnet = np.array(list(zip(*loops, strict=True)))[WARM_UP:].transpose(1, 2, 0)
-    step, waiting, retrieval, fetching, encoded = artnet
+    step, waiting, retrieval, fetching = artnet
     ratio = statistics.median(step / baseline[0])
     size = f"{config.layers} layers, width {config.width}, batch {config.batch_size}, {device.type}"
     return [
@@ -50,8 +49,7 @@ def run(scratch: Path) -> list[Result]:
             ratio,
             "× the time",
             at_most=2.5,
-            detail=f"{np.median(step):.2f} s and {np.median(baseline[0]):.2f} s; {size}; "
-            f"{encoded.mean():.0f} of {config.pool} references encoded; synthetic kitchen",
+            detail=f"{np.median(step):.2f} s and {np.median(baseline[0]):.2f} s; {size}; synthetic kitchen",
         ),
         Result(
             "retrieving references",
@@ -73,13 +71,13 @@ def run(scratch: Path) -> list[Result]:
     ]
 
 
-def _timed_steps(lessons: Lessons) -> Iterator[tuple[float, ...]]:
-    """For each step: its seconds, those of waiting, of retrieval and of fetching, and its references."""
-    net, config, device = lessons.net, lessons.net.config, lessons.device
+def _timed_steps(trainer: Trainer) -> Iterator[tuple[float, ...]]:
+    """For each step: its seconds, those of waiting, of retrieval and of fetching."""
+    net, config, device = trainer.net, trainer.net.config, trainer.device
     learner, rng, total = Learner(net, config), np.random.default_rng(0), WARM_UP + TIMED
-    batches = (rng.permutation(lessons.rows)[: config.batch_size] for _ in range(total))
+    batches = (rng.permutation(trainer.rows)[: config.batch_size] for _ in range(total))
     coming = fetch_ahead(
-        (Step(0, n, total, rows, slice(None)) for n, rows in enumerate(batches)), lessons.fetch
+        (Step(0, n, total, rows, slice(None)) for n, rows in enumerate(batches)), trainer.fetch
     )
 
     def seconds(action: Callable[..., object], *arguments: object) -> float:
@@ -93,10 +91,9 @@ def _timed_steps(lessons: Lessons) -> Iterator[tuple[float, ...]]:
         start = time.perf_counter()
         step = next(coming)
         waiting = time.perf_counter() - start
-        taking = seconds(learner.take, step, lessons.loss)
-        retrieval, encoded = 0.0, 0
-        if net.analogical:  # the step's own retrieval, once more
-            queries, pool = (net.see(step.data[at].to(device)) for at in (0, 3))
-            retrieval = seconds(retrieve, queries, pool, config.references)
-            encoded = len(retrieve(queries, pool, config.references)[0].unique())
-        yield waiting + taking, waiting, retrieval, seconds(lessons.fetch, step), encoded
+        taking = seconds(learner.take, step, trainer.loss)
+        retrieval = 0.0
+        if isinstance(net, ARTNet):  # the step's own retrieval, once more
+            queries, pool = (net.see(part.to(device)) for part in (step.data.queries, step.data.pool))
+            retrieval = seconds(net.retrieve, queries, pool)
+        yield waiting + taking, waiting, retrieval, seconds(trainer.fetch, step)

@@ -46,9 +46,10 @@ _ENTRIES = [  # in the order of the report's tables
     Entry("zero-shot", "selection", "leaveout.models.selection.zero_shot:ZeroShot"),
     Entry("vae", "encoders", "leaveout.models.encoders.vae:VAE"),
     Entry("count", "masked", "leaveout.models.masked.count:Counts"),
-    Entry("bert", "masked", "leaveout.models.masked.network:Network"),
-    Entry("mm-bert", "masked", "leaveout.models.masked.network:Network"),
-    Entry("artnet", "masked", "leaveout.models.masked.network:Network"),
+    Entry("probe", "masked", "leaveout.models.masked.probe:Probe"),
+    Entry("bert", "masked", "leaveout.models.masked.bert:Bert"),
+    Entry("mm-bert", "masked", "leaveout.models.masked.bert:MultimodalBert"),
+    Entry("artnet", "masked", "leaveout.models.masked.artnet:ARTNet"),
 ]
 
 

@@ -10,18 +10,18 @@ from leaveout.models.backbones.backbone import Backbone, load_backbone
 from leaveout.models.backbones.network import ImageNetwork
 from leaveout.models.backbones.resnet import resnet18
 from leaveout.models.runs.run import Run
-from leaveout.models.runs.tensorfile import FORMAT, read_tensors
+from leaveout.models.runs.tensorfile import FORMAT
 from leaveout.models.training.devices import on_first
 
 COPY = "backbone"  # a run's sub-folder
-FORMAT_1_RESNET = "resnet.safetensors"
+FORMAT_1_INPUT = "ResNet weights"  # in the record of a run that holds resnet.safetensors
 _LARGEST_COPY = 128 * 2**20  # bytes: a ResNet-50 or DINOv2-small is copied, and SigLIP is only named
 
 
 def keep_backbone(run: Run, backbone: Backbone) -> None:
     """Record the backbone in the run, with a copy of its files if they are small."""
     if isinstance(backbone, _Format1ResNet):
-        run.has("resnet")  # so that the finished run lists it
+        run.save_tensors("resnet", backbone.tensors)
         return
     origin = backbone.files[0].parent
     place = str(origin) if Path(backbone.name).is_dir() else backbone.name
@@ -41,9 +41,8 @@ def keep_backbone(run: Run, backbone: Backbone) -> None:
 
 def backbone_of(run: Run, device: torch.device | str = "cpu") -> Backbone:
     """The backbone that a run was trained on: its own copy if that is sound, else the original."""
-    if "ResNet weights" in run.record["inputs"]:
-        run.load_tensors("resnet")  # refuses a damaged one
-        return _Format1ResNet(run.config["resnet"], [run.path / FORMAT_1_RESNET], torch.device(device))
+    if FORMAT_1_INPUT in run.record["inputs"]:
+        return _Format1ResNet(run, torch.device(device))
     record = run.load_json("backbone")
     if (run.path / COPY).is_dir():
         copy = Backbone(record["name"], sorted((run.path / COPY).iterdir()), torch.device(device))
@@ -61,6 +60,10 @@ def backbone_of(run: Run, device: torch.device | str = "cpu") -> Backbone:
 class _Format1ResNet(Backbone):
     """A run of format 1 holds its ResNet-18 as tensors, with the batch norms folded."""
 
+    def __init__(self, run: Run, device: torch.device) -> None:
+        self.tensors = run.load_tensors("resnet")
+        super().__init__(run.config["resnet"], [run.path / "resnet.safetensors"], device)
+
     def new_network(self) -> ImageNetwork:
         with torch.random.fork_rng(devices=[]):
-            return ImageNetwork(resnet18(read_tensors(self.files[0])[0]))
+            return ImageNetwork(resnet18(self.tensors))

@@ -6,8 +6,8 @@ from typing import Any
 from unicodedata import normalize
 
 from leaveout.datagen.support import LeaveoutError, read_sheet
-from leaveout.models.masked.guesser import Guesser
-from leaveout.models.masked.scoring import predicted_pairs, share
+from leaveout.models.masked.predictor import Predictor
+from leaveout.models.masked.scoring import guess_rows, predicted_pairs, share
 from leaveout.models.runs.run import Run
 from leaveout.models.training.devices import pick_device
 
@@ -42,18 +42,17 @@ def validity(
 
     `others` lists the predicted pairs that are not, the commonest first, for a person to judge.
     """
-    run = run if isinstance(run, Run) else Run(run)
     valid = read_valid_pairs(pairs) if pairs else None
-    guesser = Guesser.load(run, pick_device(device))
-    corpus, split = guesser.read(run)
+    predictor = Predictor.load(run, pick_device(device))
+    corpus, split = predictor.read()
     valid = valid or set(corpus.pairs)
     predicted = {
-        part: predicted_pairs(guesser, guesser.best_words(corpus, split.parts[part]))
+        part: predicted_pairs(guess_rows(predictor.model, corpus, split.parts[part]), corpus.vocabulary)
         for part in ("test_novel", "test_seen")
     }
     predicted["overall"] = predicted["test_novel"] + predicted["test_seen"]
     others = Counter(pair for pair in predicted["overall"] if pair not in valid)
-    return run.labelled(
+    return predictor.run.labelled(
         {
             "against": Path(pairs).name if pairs else "the pairs that occur in the data set",
             "shares": {part: share([pair in valid for pair in made]) for part, made in predicted.items()},

@@ -9,9 +9,8 @@ import typer
 from leaveout.datagen.support import LeaveoutError, note
 from leaveout.models import masked
 from leaveout.models.options import Device, Json
-from leaveout.models.runs.seeds import run_folders
 
-RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run of count, bert, mm-bert or artnet.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run of a masked-word model.")]
 
 
 def predict(
@@ -24,24 +23,23 @@ def predict(
             "--box", metavar="LEFT,TOP,RIGHT,BOTTOM", help="An object's box, in pixels. Repeatable."
         ),
     ] = None,
+    later_frames: Annotated[
+        list[Path] | None,
+        typer.Option("--then", metavar="IMAGE", help="A later frame of the same action. Repeatable."),
+    ] = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Fill the masks of a sentence about an image."""
     edges = [_edges(box) for box in boxes or ()]
-    answer = masked.predict(
-        _one_run(run), None if image == "-" else image, sentence, boxes=edges, device=device
-    )
+    first = None if image == "-" else image
+    answer = masked.predict(run, first, sentence, boxes=edges, later_frames=later_frames or (), device=device)
     if as_json:
         print(json.dumps(answer, indent=2))
         return
     print(answer["sentence"])
     for number, mask in enumerate(answer["masks"], 1):
-        chances = ("" if guess["probability"] is None else f" {guess['probability']:.2f}" for guess in mask)
-        print(
-            f"mask {number}: "
-            + ", ".join(g["word"] + chance for g, chance in zip(mask, chances, strict=True))
-        )
+        print(f"mask {number}: {', '.join(map(_shown, mask))}")
     for reference in answer["references"]:
         print(f"reference: {reference['text']} ({reference['relevance']:.2f})")
     note(f"The model was trained on {answer['provenance']} data.")
@@ -57,7 +55,7 @@ def validity(
     as_json: Json = False,
 ) -> None:
     """The share of predicted verb-noun pairs that are in your table, or else anywhere in the data set."""
-    result = masked.validity(_one_run(run), pairs, device=device)
+    result = masked.validity(run, pairs, device=device)
     if as_json:
         print(json.dumps(result, indent=2))
         return
@@ -68,6 +66,12 @@ def validity(
         print("commonest others: " + ", ".join(f"{o['verb']} {o['noun']} ({o['rows']})" for o in others))
 
 
+def _shown(guess: dict) -> str:
+    if guess["probability"] is None:
+        return guess["word"]
+    return f"{guess['word']} {guess['probability']:.2f}"
+
+
 def _edges(box: str) -> list[float]:
     try:
         left, top, right, bottom = map(float, box.split(","))
@@ -76,10 +80,3 @@ def _edges(box: str) -> list[float]:
             f'"{box}" is not a box.\nGive left,top,right,bottom, such as 10,20,110,90.'
         ) from None
     return [left, top, right, bottom]
-
-
-def _one_run(run: Path) -> Path:
-    first = run_folders(run)[0]
-    if first != run:
-        note(f"Using {first}.")
-    return first

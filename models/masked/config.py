@@ -6,6 +6,8 @@ from typing import Any
 from leaveout.datagen.support import LeaveoutError, check_range
 from leaveout.models.training.loop import Schedule
 
+RESNET_18 = "timm/resnet18.a1_in1k"  # the paper's visual network
+
 
 @dataclass(frozen=True)
 class MaskedConfig(Schedule):
@@ -25,8 +27,9 @@ class MaskedConfig(Schedule):
     heads: int = 4
     dropout: float = 0.1  # not in the paper: BERT's
     pretrained: str | None = None  # a BERT's name or folder; its sizes replace the three above
-    resnet: str = "timm/resnet18.a1_in1k"
-    train_resnet: bool = False
+    backbone: str | None = None  # any vision model's name or folder
+    resnet: str | None = None  # the former name of `backbone`; with neither, it becomes RESNET_18
+    train_resnet: bool = False  # train the backbone too, on pixels
 
     mask_words: float = 1 / 3
     mask_regions: float = 1 / 6
@@ -38,6 +41,15 @@ class MaskedConfig(Schedule):
     pool: int = 200
     references: int = 3
     nac_layers: int = 2  # not in the paper
+
+    # Additions for real video. Their defaults leave the paper's model as it is.
+    frames: int = 1  # at most so many frames of an action are read together, in order
+    shortcut: float = 0.0
+    drop_features: float = 0.0
+    balance: float = 0.0
+    vote: float = 0.0
+    sharpness: float = 40.0
+    hide_pairs: float = 0.0
 
     # Each switch turns one part of ARTNet off, for an ablation.
     amm: bool = True  # off: random references

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError
-from leaveout.models.masked.regions import NoRegions, Regions
+from leaveout.models.masked.regions import Regions, no_regions, padded_length
 from leaveout.models.masked.samples import Samples, mask_for_test
 from leaveout.models.masked.vocabulary import PAD, Vocabulary
 
@@ -18,7 +18,7 @@ def check_columns(dataset: datagen.Dataset, model: str, images: bool) -> None:
     if missing := [name for name in (*_WORD_COLUMNS, "group") if name not in dataset.columns]:
         raise LeaveoutError(
             f"{model} needs narrated actions, and {dataset.path} has no column {', '.join(missing)}.\n"
-            "Make a data set with `datagen epic`, or train ide on this one."
+            "Make a data set with `datagen actions` or `datagen epic`, or train ide on this one."
         )
     if images and "frame" not in dataset.columns:
         raise LeaveoutError(
@@ -28,18 +28,29 @@ def check_columns(dataset: datagen.Dataset, model: str, images: bool) -> None:
 
 
 class Corpus:
-    """All rows' words in memory, and their regions on demand. Each mention stands as its lemma."""
+    """All rows' words in memory, and their regions on demand. Each mention stands as its lemma.
 
-    def __init__(self, dataset: datagen.Dataset, vocabulary_from: np.ndarray | Vocabulary) -> None:
+    Args:
+        dataset: Narrated actions.
+        vocabulary_from: A trained model's vocabulary, or the training rows, whose words make a new one.
+        regions: The rows' pictures, for a model that sees them.
+    """
+
+    def __init__(
+        self,
+        dataset: datagen.Dataset,
+        vocabulary_from: np.ndarray | Vocabulary,
+        regions: Regions | None = None,
+    ) -> None:
+        self.dataset, self.regions = dataset, regions
         columns = {name: dataset.column(name) for name in _WORD_COLUMNS}
         sentences = [text.split() for text in columns["text"]]
         self.mentions = np.zeros((len(sentences), max(map(len, sentences))), bool)
         for role in ("verb", "noun"):
-            for row, (lemma, places) in enumerate(
-                zip(columns[role], columns[f"{role}_mentions"], strict=True)
-            ):
+            for row, places in enumerate(columns[f"{role}_mentions"]):
+                self.mentions[row, places] = True
                 for place in places:
-                    sentences[row][place], self.mentions[row, place] = lemma, True
+                    sentences[row][place] = columns[role][row]
 
         if isinstance(vocabulary_from, Vocabulary):
             self.vocabulary = vocabulary_from
@@ -52,15 +63,16 @@ class Corpus:
         self.places = np.stack([columns["verb_place"], columns["noun_place"]], 1).astype(np.int64)
         self.pairs = list(zip(columns["verb"], columns["noun"], strict=True))
         self.answers = np.array([self.vocabulary.encode(pair) for pair in self.pairs])  # (rows, 2)
+        self.compositions = dataset.codes("composition")[1].astype(np.int64)
         self.actions = dataset.codes("group")[1].astype(np.int64)
-        self.regions: Regions = NoRegions()
 
     def samples(self, rows: np.ndarray) -> tuple[Samples, Tensor]:
         """The rows with nothing hidden, and where their verb and noun are mentioned."""
-        longest = self.lengths[rows].max()
-        words = torch.from_numpy(self.words[rows, :longest]).long()
-        samples = Samples.unmasked(words, *self.regions.read(rows), torch.from_numpy(self.actions[rows]))
-        return samples, torch.from_numpy(self.mentions[rows, :longest])
+        length = padded_length(self.lengths[rows].max(), self.words.shape[1])
+        words = torch.from_numpy(self.words[rows, :length]).long()
+        regions = self.regions.read(rows) if self.regions else no_regions(len(rows))
+        samples = Samples.unmasked(words, *regions, torch.from_numpy(self.actions[rows]))
+        return samples, torch.from_numpy(self.mentions[rows, :length])
 
     def questions(self, rows: np.ndarray) -> Samples:
         """The rows as the test asks them."""

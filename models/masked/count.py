@@ -2,22 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
+import torch
 
-from leaveout.models.masked.vocabulary import MASK, PAD
+from leaveout import datagen
+from leaveout.models.backbones import Backbone
+from leaveout.models.masked.corpus import Corpus
+from leaveout.models.masked.model import TOP, Guesses, MaskedModel
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.vocabulary import MASK, PAD, Vocabulary
+from leaveout.models.runs.run import Run
 
 
-class Counts:
-    """Ranks pairs by how often they filled the same masked sentence in training.
+class Counts(MaskedModel):
+    """Ranks the training pairs by how often they filled the same masked sentence.
 
     Ties go to the pair that stood most often with its visible words, and then to the commoner pair.
+    A pair's score is minus its rank, and all pairs that training lacks share the rank after the last.
     """
 
     def __init__(self, sentences: np.ndarray, answers: np.ndarray) -> None:
         self.pairs, numbers, self.overall = np.unique(
             answers, axis=0, return_inverse=True, return_counts=True
         )
+        self.number_of = {tuple(pair): number for number, pair in enumerate(self.pairs.tolist())}
         self.by_sentence: dict[tuple[int, ...], list[int]] = defaultdict(list)
         by_word = defaultdict(list)
         for sentence, number in zip(sentences.tolist(), numbers.ravel().tolist(), strict=True):
@@ -25,17 +36,49 @@ class Counts:
             for word in set(sentence) - {PAD, MASK}:
                 by_word[word].append(number)
         self.by_word = {word: self._tally(found) for word, found in by_word.items()}
-        self._known: dict[tuple[tuple[int, ...], int], np.ndarray] = {}
+        self._answer = lru_cache(maxsize=4096)(self._answer_anew)
 
-    def guess(self, sentence: Sequence[int], count: int) -> np.ndarray:
-        """The first `count` verbs and nouns down the ranking: (2, count), padded if there are fewer."""
-        key = _key(sentence)
-        if (key, count) not in self._known:
-            with_words = sum((self.by_word.get(word, 0) for word in set(key)), self._tally([]))
-            ranking = np.lexsort((-self.overall, -with_words, -self._tally(self.by_sentence.get(key, []))))
-            roles = [[*dict.fromkeys(words), *[PAD] * count] for words in self.pairs[ranking].T.tolist()]
-            self._known[key, count] = np.array([words[:count] for words in roles])
-        return self._known[key, count]
+    @classmethod
+    def learn(
+        cls, run: Run, corpus: Corpus, split: datagen.Split, device: torch.device, backbone: Backbone | None
+    ) -> Self:
+        rows = corpus.portion(split.train, run.config["fraction"], run.seed)
+        sentences, answers = corpus.questions(rows).words.int(), torch.from_numpy(corpus.answers[rows])
+        run.save_tensors("weights", {"sentences": sentences, "answers": answers})
+        return cls(sentences.numpy(), answers.numpy())
+
+    @classmethod
+    def load(cls, run: Run, vocabulary: Vocabulary, device: torch.device, backbone: Backbone | None) -> Self:
+        stored = run.load_tensors("weights")
+        return cls(stored["sentences"].numpy(), stored["answers"].numpy())
+
+    def word_scores(self, questions: Samples, places: np.ndarray) -> None:
+        """It ranks whole pairs, so a word has no probability."""
+
+    def pair_scores(self, questions: Samples, places: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        ranks = np.stack([self._answer(_key(sentence))[1] for sentence in questions.words.tolist()])
+        return -ranks[:, self._numbers(pairs)].astype(np.float32)
+
+    def guess(self, questions: Samples, places: np.ndarray, answers: np.ndarray) -> Guesses:
+        words, ranks = zip(*(self._answer(_key(line)) for line in questions.words.tolist()), strict=True)
+        numbers = self._numbers(answers)
+        rank = np.stack(ranks)[np.arange(len(answers)), numbers]
+        rank[numbers == len(self.pairs)] = max(len(self.pairs), TOP) + 1  # it never names a new pair
+        return Guesses(np.stack(words), rank, np.full(len(answers), -1.0))
+
+    def _answer_anew(self, sentence: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """The first verbs and nouns down the ranking (2, TOP), and the rank of each pair and of a new one."""
+        with_words = sum((self.by_word.get(word, 0) for word in set(sentence)), self._tally([]))
+        in_sentence = self._tally(self.by_sentence.get(sentence, []))
+        order = np.lexsort((-self.overall, -with_words, -in_sentence))
+        best = np.full((2, TOP), PAD)
+        for role, words in enumerate(self.pairs[order].T.tolist()):
+            distinct = list(dict.fromkeys(words))[:TOP]
+            best[role, : len(distinct)] = distinct
+        return best, np.append(order.argsort(), len(order)) + 1
+
+    def _numbers(self, pairs: np.ndarray) -> np.ndarray:
+        return np.array([self.number_of.get(tuple(pair), len(self.pairs)) for pair in pairs.tolist()])
 
     def _tally(self, numbers: list[int]) -> np.ndarray:
         return np.bincount(np.array(numbers, np.int64), minlength=len(self.pairs))

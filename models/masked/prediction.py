@@ -6,69 +6,87 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import PIL.Image
 import torch
-from torch import Tensor
 
-from leaveout.datagen.support import MOST_REGIONS, LeaveoutError, cut_regions, load_image, note, tokenize
-from leaveout.models.masked.backbone import POSITIONS
-from leaveout.models.masked.count import Counts
-from leaveout.models.masked.guesser import TOP, Guesser
-from leaveout.models.masked.regions import NoRegions, decode, frozen_features, relative_boxes
+from leaveout.datagen.support import (
+    MOST_REGIONS,
+    SIDE,
+    LeaveoutError,
+    cut_regions,
+    grid_boxes,
+    load_image,
+    note,
+    tokenize,
+)
+from leaveout.models.masked.artnet import ARTNet
+from leaveout.models.masked.model import TOP
+from leaveout.models.masked.predictor import Predictor
+from leaveout.models.masked.regions import (
+    WHOLE_FRAME,
+    RegionTensors,
+    frame_times,
+    frames_read_with,
+    no_regions,
+    relative_boxes,
+)
 from leaveout.models.masked.samples import Samples, mask_for_test
-from leaveout.models.masked.vocabulary import MASK, SPECIAL, UNKNOWN
+from leaveout.models.masked.transformer import POSITIONS
+from leaveout.models.masked.vocabulary import MASK, PAD, SPECIAL, UNKNOWN
 from leaveout.models.runs.run import Run
 from leaveout.models.training.devices import pick_device
 
-Image = str | Path | np.ndarray
+Image = str | Path | bytes | np.ndarray | PIL.Image.Image
 Boxes = Sequence[Sequence[float]]
 
 
 def predict(
-    run: Run | str | Path, image: Image | None, sentence: str, *, boxes: Boxes = (), device: str = "auto"
+    run: Run | str | Path,
+    image: Image | None,
+    sentence: str,
+    *,
+    boxes: Boxes = (),
+    later_frames: Sequence[Image] = (),
+    device: str = "auto",
 ) -> dict[str, Any]:
-    """Fill each [MASK] in `sentence`. Returns the best sentence, each mask's top five and the references.
+    """Fill each [MASK] in a sentence about an image.
 
-    `image` is a file or an RGB array; `boxes` are (left, top, right, bottom) in its pixels.
+    Args:
+        run: A run of a masked-word model. Of a folder of seeds, the first is used.
+        image: A file, a file's bytes, a Pillow image or an RGB array. None for a text-only model.
+        sentence: Such as "[MASK] the [MASK]".
+        boxes: The (left, top, right, bottom) of objects, in the image's pixels.
+        later_frames: More frames of the same action, in order, for a model that reads several.
+        device: auto, cpu or cuda.
+
+    Returns:
+        `sentence` with the best words filled in, each mask's best five words under `masks`, and ARTNet's
+        `references`.
     """
     words = _words(sentence)
-    run = run if isinstance(run, Run) else Run(run)
-    guesser = Guesser.load(run, pick_device(device))
-    vocabulary = guesser.vocabulary
+    predictor = Predictor.load(run, pick_device(device))
+    model, vocabulary, name = predictor.model, predictor.vocabulary, predictor.run.model
+    words = vocabulary.join_compounds(words)
     numbers = torch.tensor([vocabulary.encode(words)])
     if unknown := [word for word, number in zip(words, numbers[0], strict=True) if number == UNKNOWN]:
         note(f"Training never showed {', '.join(dict.fromkeys(unknown))}; it reads as {SPECIAL[UNKNOWN]}.")
-    if image is not None and not guesser.sees:
-        note(f"{run.model} reads only text, so the image is not used.")
-    regions = _regions(guesser, image, boxes) if guesser.sees else NoRegions().read(np.zeros(1))
+    if not model.fills_any_word and words.count(SPECIAL[MASK]) != 2:
+        raise LeaveoutError(
+            f'{name} fills a verb and then a noun.\nGive two masks, as in "[MASK] the [MASK]".'
+        )
+
+    regions = no_regions(1)
+    if model.sees_images:
+        regions = _regions(predictor, image, boxes, later_frames)
+    elif image is not None:
+        note(f"{name} reads only text, so the image is not used.")
     question = mask_for_test(Samples.unmasked(numbers, *regions, torch.tensor([-1])), numbers == MASK)
 
-    references = []
-    if isinstance(guesser.model, Counts):
-        if words.count(SPECIAL[MASK]) != 2:
-            raise LeaveoutError(
-                'count fills a verb and then a noun.\nGive two masks, as in "[MASK] the [MASK]".'
-            )
-        lines = guesser.model.guess(numbers[0].tolist(), TOP)
-        masks = [[{"word": word, "probability": None} for word in vocabulary.decode(line)] for line in lines]
-    else:
-        output = guesser.ask(question)
-        chances, best = (part.tolist() for part in output.logits.softmax(1).topk(TOP))
-        masks = [
-            [
-                {"word": vocabulary.words[n], "probability": p}
-                for n, p in zip(*line, strict=True)
-                if n >= len(SPECIAL)
-            ]
-            for line in zip(best, chances, strict=True)
-        ]
-        if output.analogy and guesser.pool is not None:
-            for place, score in zip(output.analogy.references[0], output.analogy.scores[0], strict=True):
-                text = " ".join(vocabulary.decode(guesser.pool.words[place].tolist()))
-                references.append({"text": text, "relevance": score.item()})
-
-    fillers = (str(mask[0]["word"]) for mask in masks)
+    masks = _best_words(predictor, question)
+    fillers = (mask[0]["word"] for mask in masks)
     filled = " ".join(next(fillers) if word == SPECIAL[MASK] else word for word in words)
-    return run.labelled({"sentence": filled, "masks": masks, "references": references})
+    references = _references(predictor, question)
+    return predictor.run.labelled({"sentence": filled, "masks": masks, "references": references})
 
 
 def _words(sentence: str) -> list[str]:
@@ -77,33 +95,91 @@ def _words(sentence: str) -> list[str]:
         raise LeaveoutError(
             f'"{sentence}" has no mask.\nWrite [MASK] for each word to fill: "[MASK] the [MASK]".'
         )
-    words = [*tokenize(first), *(word for piece in rest for word in (SPECIAL[MASK], *tokenize(piece)))]
+    words = tokenize(first)
+    for piece in rest:
+        words += [SPECIAL[MASK], *tokenize(piece)]
     if len(words) > POSITIONS:
         raise LeaveoutError(f"the sentence has {len(words):,} words.\nGive at most {POSITIONS}.")
     return words
 
 
-def _regions(guesser: Guesser, image: Image | None, boxes: Boxes) -> tuple[Tensor, Tensor, Tensor]:
-    """The image's regions, cut and compressed as those of a data set are."""
+def _best_words(predictor: Predictor, question: Samples) -> list[list[dict[str, Any]]]:
+    """Each mask's best words, with their probabilities where the model has any."""
+    model, vocabulary = predictor.model, predictor.vocabulary
+    places = np.flatnonzero(question.masked_words)[None]
+    scores = model.word_scores(question, places)
+    if scores is None:
+        lines = model.guess(question, places, np.full((1, 2), PAD)).words[0]
+        return [[{"word": word, "probability": None} for word in vocabulary.decode(line)] for line in lines]
+    masks = []
+    for line in scores[0]:
+        best = [number for number in line.topk(TOP).indices.tolist() if line[number].isfinite()]
+        masks.append([{"word": vocabulary.words[n], "probability": line[n].exp().item()} for n in best])
+    return masks
+
+
+@torch.no_grad()
+def _references(predictor: Predictor, question: Samples) -> list[dict[str, Any]]:
+    model, references = predictor.model, []
+    if isinstance(model, ARTNet):
+        analogy = model(model.test_batch(question))
+        for place, relevance in zip(analogy.references[0], analogy.relevance[0], strict=True):
+            text = " ".join(predictor.vocabulary.decode(model.pool.words[place].tolist()))
+            references.append({"text": text, "relevance": relevance.item()})
+    return references
+
+
+def _regions(
+    predictor: Predictor, image: Image | None, boxes: Boxes, later_frames: Sequence[Image]
+) -> RegionTensors:
+    """The image's regions, cut and compressed as those of the run's data set were."""
     if image is None:
         raise LeaveoutError("this run needs an image.\nGive an image file.")
-    rgb = image if isinstance(image, np.ndarray) else load_image(Path(image))
+    if len(boxes) > MOST_REGIONS:
+        raise LeaveoutError(f"there are {len(boxes)} boxes.\nGive at most {MOST_REGIONS}.")
+    rgb, config, layout = _rgb(image), predictor.config, _layout(predictor.run)
+    size = rgb.shape[1], rgb.shape[0]
+    if not len(boxes) and layout["boxes"] == "grid":
+        boxes = grid_boxes(*size)
+    elif not len(boxes) and layout["boxes"] == "objects":
+        note("With no --box the model sees only the whole frame. Boxes around the objects help it.")
+    elif len(boxes) and layout["boxes"] == "none":
+        note("The model was trained without boxes, so --box is not used.")
+        boxes = ()
+    inside = np.array([_clipped(box, size) for box in boxes])
+    frame, crops = cut_regions(rgb, inside, layout["side"])
+
+    read = frames_read_with(0, 1 + len(later_frames), layout["frames"])[1:]
+    if len(read) < len(later_frames):
+        note(f"The model reads at most {layout['frames']} of these {1 + len(later_frames)} frames.")
+    others = [cut_regions(_rgb(later_frames[place - 1]), (), layout["side"])[0] for place in read]
+    first_time, *other_times = frame_times(1 + len(others))
+
+    regions = np.stack([load_image(jpeg) for jpeg in (frame, *crops, *others)])
+    if predictor.backbone and not getattr(config, "train_resnet", False):
+        regions = predictor.backbone.encode(regions)
+    places = np.float32([WHOLE_FRAME, *relative_boxes(inside, size), *[WHOLE_FRAME] * len(others)])
+    times = np.float32([first_time] * (1 + len(crops)) + other_times)
+    present = torch.ones(1, len(regions), dtype=torch.bool)
+    return torch.tensor(regions[None]), torch.tensor(places[None]), torch.tensor(times[None]), present
+
+
+def _layout(run: Run) -> dict[str, Any]:
+    """How the run's data set showed an action. Runs of format 1 saw those of `datagen epic`."""
+    if "regions.json" in run.record["files"]:
+        return run.load_json("regions")
+    return {"side": SIDE, "boxes": "objects", "frames": 1}
+
+
+def _rgb(image: Image) -> np.ndarray:
+    if isinstance(image, PIL.Image.Image):
+        return np.asarray(image.convert("RGB"))
+    rgb = image if isinstance(image, np.ndarray) else load_image(image)
     if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
         raise LeaveoutError(
             f"the image is {rgb.dtype} of shape {rgb.shape}.\nGive uint8 of (height, width, 3)."
         )
-    size = rgb.shape[1], rgb.shape[0]
-    if len(boxes) > MOST_REGIONS:
-        raise LeaveoutError(f"there are {len(boxes)} boxes.\nGive at most {MOST_REGIONS}.")
-    if not len(boxes):
-        note("With no --box the model sees only the whole frame. Boxes around the objects help it.")
-    inside = np.array([_clipped(box, size) for box in boxes])
-    frame, crops = cut_regions(rgb, inside)
-    regions = decode([frame, *crops])
-    if guesser.resnet:
-        regions = frozen_features(guesser.resnet, regions, guesser.device)
-    shares = torch.from_numpy(relative_boxes(inside, size))
-    return regions[None], shares[None], torch.ones(1, len(regions), dtype=torch.bool)
+    return rgb
 
 
 def _clipped(box: Sequence[float], size: tuple[int, int]) -> np.ndarray:

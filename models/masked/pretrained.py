@@ -4,12 +4,12 @@ import json
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from leaveout.datagen.support import LeaveoutError, require
-from leaveout.models.backbones.hub import pretrained_file, pretrained_tensors
-from leaveout.models.masked.backbone import POSITIONS
+from leaveout.models.backbones.hub import pretrained_file, read_weights
 from leaveout.models.masked.config import MaskedConfig
-from leaveout.models.masked.network import Network
+from leaveout.models.masked.transformer import POSITIONS
 from leaveout.models.masked.vocabulary import Vocabulary
 
 _LAYER = {
@@ -38,31 +38,30 @@ def with_pretrained_sizes(config: MaskedConfig, name: str) -> MaskedConfig:
     raise _not_bert(name)
 
 
-@torch.no_grad()
-def load_bert(net: Network, vocabulary: Vocabulary, name: str) -> None:
-    """Start from a BERT's layers and masked-word head. A word starts as the mean of its word pieces."""
-    theirs = {
-        key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor.float()
-        for key, tensor in pretrained_tensors(name).items()
-    }
+def bert_weights(config: MaskedConfig, vocabulary: Vocabulary, start: dict[str, Tensor]) -> dict[str, Tensor]:
+    """`start` with the pretrained BERT's layers and head. A word starts as the mean of its word pieces."""
+    name, theirs = str(config.pretrained), {}
+    for key, tensor in read_weights(pretrained_file(name)).items():
+        key = key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
+        theirs[key] = tensor.float()
     tokenizer = require("tokenizers", "hub").BertWordPieceTokenizer(str(pretrained_file(name, "vocab.txt")))
     pieces = [tokenizer.encode(word, add_special_tokens=False).ids or [0] for word in vocabulary.words]
 
-    def by_word(key: str) -> torch.Tensor:
+    def by_word(key: str) -> Tensor:
         return torch.stack([theirs[key][numbers].mean(0) for numbers in pieces])
 
     try:
         positions = theirs["embeddings.position_embeddings.weight"][:POSITIONS]
         ours = {
-            "backbone.words.weight": by_word("embeddings.word_embeddings.weight"),
-            "backbone.positions.weight": positions + theirs["embeddings.token_type_embeddings.weight"][0],
+            "transformer.words.weight": by_word("embeddings.word_embeddings.weight"),
+            "transformer.positions.weight": positions + theirs["embeddings.token_type_embeddings.weight"][0],
         }
-        names = {"backbone.word_norm": "embeddings.LayerNorm"}
+        names = {"transformer.word_norm": "embeddings.LayerNorm"}
         if "cls.predictions.bias" in theirs:  # sentence encoders come without the head
             ours["word_bias"] = by_word("cls.predictions.bias")
             names |= _HEAD
-        for index in range(net.config.layers):
-            layer, source = f"backbone.layers.{index}", f"encoder.layer.{index}"
+        for index in range(config.layers):
+            layer, source = f"transformer.layers.{index}", f"encoder.layer.{index}"
             names |= {f"{layer}.{part}": f"{source}.{other}" for part, other in _LAYER.items()}
             for kind in ("weight", "bias"):
                 parts = [
@@ -71,9 +70,11 @@ def load_bert(net: Network, vocabulary: Vocabulary, name: str) -> None:
                 ours[f"{layer}.qkv.{kind}"] = torch.cat(parts)
         for kind in ("weight", "bias"):
             ours |= {f"{part}.{kind}": theirs[f"{other}.{kind}"] for part, other in names.items()}
-        net.load_state_dict(net.state_dict() | ours)
     except (KeyError, IndexError, RuntimeError) as error:
         raise _not_bert(name) from error
+    if any(tensor.shape != start[key].shape for key, tensor in ours.items()):
+        raise _not_bert(name)
+    return start | ours
 
 
 def _not_bert(name: str) -> LeaveoutError:

@@ -4,28 +4,28 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from leaveout.models.masked.config import MaskedConfig
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """The analogy pairs of one modality, for all references of a batch."""
+class Attention:
+    """The weights α of eq. 2, over the analogy pairs of one modality."""
 
-    reference: Tensor  # (pairs,)
-    first: Tensor  # (pairs,): places in that reference
-    second: Tensor
-
-
-def adjacent_pairs(present: Tensor) -> Pairs:
-    """Each word with the next."""
-    reference, first = present[:, 1:].nonzero(as_tuple=True)
-    return Pairs(reference, first, first + 1)
+    pairs: Tensor  # (2, pairs): the places of each pair's two tokens, the same in every reference
+    weights: Tensor  # (queries, K, pairs); 0 where a reference lacks the pair
 
 
-def all_pairs(present: Tensor) -> Pairs:
-    """Each region with each later one."""
-    return Pairs(*(present[:, :, None] & present[:, None, :]).triu(1).nonzero(as_tuple=True))
+def adjacent_pairs(present: Tensor) -> Tensor:
+    """Each word with the next: (2, pairs)."""
+    first = torch.arange(present.shape[1] - 1, device=present.device)
+    return torch.stack([first, first + 1])
+
+
+def all_pairs(present: Tensor) -> Tensor:
+    """Each region with each later one: (2, pairs)."""
+    return torch.triu_indices(present.shape[1], present.shape[1], 1, device=present.device)
 
 
 class AnalogicalAttention(nn.Module):
@@ -36,19 +36,25 @@ class AnalogicalAttention(nn.Module):
         self.pair = nn.Linear(2 * width, width)
         self.ask = nn.Linear(width, width) if learned else None
 
-    def forward(self, query: Tensor, states: Tensor, pairs: Pairs, chosen: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each reference's part of the sum (queries, K, width) and the weights α (queries, pairs).
+    def forward(
+        self, query: Tensor | None, states: Tensor, pairs: Tensor, chosen: Tensor, allowed: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return each reference's part of the sum (queries, K, width) and the weights α (queries, K, pairs).
 
-        `chosen` (queries, K) indexes `states` (references, tokens, width), and is -1 for no reference.
+        `chosen` (queries, K) indexes `states` (references, tokens, width). `allowed` is shaped like α.
         """
-        tokens, start = states.flatten(0, 1), pairs.reference * states.shape[1]
-        ends = [tokens.index_select(0, start + place) for place in (pairs.first, pairs.second)]
-        values = self.pair(torch.cat(ends, 1)).tanh()  # (pairs, width)
-        belongs = chosen[:, :, None] == pairs.reference  # (queries, K, pairs)
-        allowed = belongs.any(1)
-        scores = self.ask(query) @ values.T / values.shape[1] ** 0.5 if self.ask else allowed.float()
-        weights = scores.float().masked_fill(~allowed, -1e30).softmax(1) * allowed  # all 0 with no pair
-        return (weights[:, None] * belongs) @ values, weights
+        # W [a; b] is W_a a + W_b b, which takes one product for each token, not for each pair.
+        first, second = self.pair.weight.chunk(2, dim=1)
+        values = linear(states, first, self.pair.bias).index_select(1, pairs[0])
+        values = (values + linear(states, second).index_select(1, pairs[1])).tanh()
+        values = values.index_select(0, chosen.flatten()).unflatten(0, tuple(chosen.shape))
+
+        scores = allowed.flatten(1).float()
+        if self.ask:
+            scores = (values.flatten(1, 2) @ self.ask(query)[..., None])[..., 0] / states.shape[2] ** 0.5
+        weights = scores.float().masked_fill(~allowed.flatten(1), -1e30).softmax(1)
+        weights = weights.view_as(allowed) * allowed  # all 0 for a query with no pair
+        return (weights[:, :, None] @ values)[:, :, 0], weights
 
 
 class NeuralAccumulator(nn.Module):
@@ -78,35 +84,49 @@ class Reasoning(nn.Module):
         self.lstm = nn.LSTM(width, width, batch_first=True) if config.lstm else None
 
     def forward(
-        self, words: Tensor, masked: Tensor, references: dict[str, tuple[Tensor, Tensor]], chosen: Tensor
-    ) -> tuple[Tensor, dict[str, tuple[Pairs, Tensor]]]:
-        """Return the context c (queries, width), and each modality's pairs with their weights.
+        self,
+        words: Tensor,
+        masked: Tensor,
+        references: dict[str, tuple[Tensor, Tensor]],
+        chosen: Tensor,
+        usable: Tensor,
+    ) -> tuple[Tensor, dict[str, Attention]]:
+        """Return the context c (queries, width), and each modality's attention.
 
-        `words` are the queries' states; `references` has each modality's (states, present).
+        Args:
+            words: The queries' states, (queries, words, width).
+            masked: Which of those words are masked.
+            references: For each modality, its tokens' states and which of them are present.
+            chosen: Each query's references among those, (queries, K), best first.
+            usable: False where a query has fewer than K references.
         """
         query = self.query_vector(words, masked) if self.query else None
         parts, attention = [], {}
         for name, attend in self.attend.items():
             states, present = references[name]
             pairs = adjacent_pairs(present) if name == "words" else all_pairs(present)
-            aggregate, weights = attend(query, states, pairs, chosen)  # eq. 2
+            has_pair = present[:, pairs[0]] & present[:, pairs[1]]
+            allowed = has_pair[chosen] & usable[..., None]
+            aggregate, weights = attend(query, states, pairs, chosen, allowed)  # eq. 2
             parts.append(self.transform[name](aggregate))
-            attention[name] = pairs, weights
+            attention[name] = Attention(pairs, weights)
         reasoned = self.nac(torch.cat(parts, 2)) if self.nac else torch.stack(parts).sum(0)  # eq. 3
         if not self.lstm:
             return reasoned.mean(1), attention
-        return self.lstm(reasoned.flip(1).float())[0][:, -1], attention  # eq. 4; the best reference is last
+        return _in_float32(self.lstm, reasoned.flip(1))[:, -1], attention  # eq. 4; the best reference is last
 
     def query_vector(self, words: Tensor, masked: Tensor) -> Tensor:
         """q: an LSTM's last state over the masked words, in their order."""
         assert self.query
-        counts = masked.sum(1)
-        places = (~masked).byte().argsort(dim=1, stable=True)[:, : int(counts.max())]
-        rows = torch.arange(len(words), device=words.device)
-        sequence = nn.utils.rnn.pack_padded_sequence(
-            words[rows[:, None], places].float(), counts.cpu(), batch_first=True, enforce_sorted=False
-        )
-        return self.query(sequence)[1][0][0]
+        masked_first = (~masked).byte().argsort(dim=1, stable=True)
+        states = _in_float32(self.query, words.take_along_dim(masked_first[..., None], 1))
+        return states.take_along_dim(masked.sum(1)[:, None, None] - 1, 1)[:, 0]
+
+
+def _in_float32(lstm: nn.LSTM, sequence: Tensor) -> Tensor:
+    """An LSTM's states. CUDA's autocast would run it in float16, where most of its gradients vanish."""
+    with torch.autocast(sequence.device.type, enabled=False):
+        return lstm(sequence.float())[0]
 
 
 def _transform(config: MaskedConfig) -> nn.Module:

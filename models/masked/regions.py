@@ -1,155 +1,142 @@
-"""The regions of rows: as pixels, or as ResNet features that are computed once and cached."""
+"""The regions of rows: their frames and boxes, as a backbone's cached features or as pixels."""
 
-import atexit
-import os
-import shutil
-import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from leaveout import datagen
-from leaveout.datagen.support import SIDE, load_image, note, progress
-from leaveout.models.masked.resnet import FEATURES, ResNet
-from leaveout.models.runs.tensorfile import DamagedError, digest, read_tensors, write_tensors
-from leaveout.models.training.devices import gather, rank, world_size
+from leaveout.datagen.support import load_image
+from leaveout.models.backbones import Backbone, column_features
 
-_CHUNK = 256  # rows in one file of the cache: the most that a kill can cost
-
-
-class Regions(Protocol):
-    """Where a corpus gets its regions."""
-
-    most: int  # in one row
-
-    def read(self, rows: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-        """The `regions`, `boxes` and `present` of `Samples`."""
+WHOLE_FRAME = (0, 0, 1, 1)
+RegionTensors = tuple[Tensor, Tensor, Tensor, Tensor]
+"""The `regions`, `boxes`, `times` and `present` of `Samples`."""
 
 
-class NoRegions:
+def padded_length(longest: int, limit: int) -> int:
+    """A batch is padded to a multiple of four, so that a GPU meets few shapes and plans for each once."""
+    return min(-(-longest // 4) * 4, limit)
+
+
+def no_regions(rows: int) -> RegionTensors:
     """For the text-only models."""
-
-    most = 0
-
-    def read(self, rows: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-        empty = torch.zeros(len(rows), 0, FEATURES)
-        return empty, torch.zeros(len(rows), 0, 4), torch.zeros(len(rows), 0, dtype=torch.bool)
-
-
-def decode(jpegs: Sequence[bytes]) -> Tensor:
-    """JPEG files -> (images, 112, 112, 3) uint8."""
-    return torch.from_numpy(np.stack([load_image(jpeg, (SIDE, SIDE)) for jpeg in jpegs]))
+    none = torch.zeros(rows, 0)
+    return torch.zeros(rows, 0, 1), torch.zeros(rows, 0, 4), none, none.bool()
 
 
 def relative_boxes(boxes: np.ndarray, frame_size: Sequence[int]) -> np.ndarray:
-    """The whole frame's box and then `boxes`, as shares of the frame's (width, height)."""
-    shares = np.reshape(boxes, (-1, 4)) / np.tile(frame_size, 2)
-    return np.vstack([[0, 0, 1, 1], shares]).astype(np.float32)
+    """Boxes in pixels, as shares of the frame's (width, height)."""
+    return (np.reshape(boxes, (-1, 4)) / np.tile(frame_size, 2)).astype(np.float32)
 
 
-class Pixels:
-    """Decodes the stored JPEGs on each read, for training the ResNet."""
+def frame_times(count: int) -> np.ndarray:
+    """The times of so many frames that are read together: from -1 to 1, and 0 for a lone one."""
+    return np.linspace(-1, 1, count, dtype=np.float32) if count > 1 else np.zeros(1, np.float32)
 
-    def __init__(self, dataset: datagen.Dataset) -> None:
+
+def frames_read_with(own: int, count: int, most: int) -> list[int]:
+    """At most `most` of an action's `count` frames, evenly spaced and in order, with `own` among them."""
+    chosen = np.linspace(0, count - 1, min(count, most)).round().astype(int)
+    chosen[np.abs(chosen - own).argmin()] = own
+    return chosen.tolist()
+
+
+class Regions(ABC):
+    """Which pictures each row shows. Pictures are numbered: all rows' frames, and then all their boxes."""
+
+    def __init__(self, dataset: datagen.Dataset, frames: int) -> None:
         self.dataset = dataset
         boxes = list(map(relative_boxes, dataset.column("boxes"), dataset.column("frame_size")))
-        self.boxes = np.concatenate(boxes)
-        self.counts = np.array(list(map(len, boxes)))
-        self.starts = self.counts.cumsum() - self.counts
-        self.most = int(self.counts.max())
+        self.boxes = np.concatenate([np.tile(np.float32(WHOLE_FRAME), (len(dataset), 1)), *boxes])
+        self.box_starts = len(dataset) + np.cumsum([0, *map(len, boxes)])
+        self.has_boxes = len(self.boxes) > len(dataset)
 
-    def read(self, rows: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-        places = np.arange(self.counts[rows].max())
-        present = places < self.counts[rows, None]
-        numbers = (self.starts[rows, None] + places)[present]
-        shown = torch.from_numpy(present)
+        actions = _rows_by_action(dataset)
+        self.frames = min(frames, max(map(len, actions)))  # the most that a row reads
+        slots = int(np.diff(self.box_starts).max()) + self.frames
+        self.pictures = np.full((len(dataset), slots), -1)  # -1 is padding
+        self.times = np.zeros((len(dataset), slots), np.float32)
+        for rows in actions:
+            for place, row in enumerate(rows):
+                shown = [rows[other] for other in frames_read_with(place, len(rows), frames)]
+                time_of = dict(zip(shown, frame_times(len(shown)), strict=True))
+                own = [row, *range(self.box_starts[row], self.box_starts[row + 1])]
+                times = [time_of.pop(row)] * len(own) + list(time_of.values())
+                self.pictures[row, : len(times)] = own + list(time_of)
+                self.times[row, : len(times)] = times
+        self.most = int((self.pictures >= 0).sum(1).max())  # in one row
+
+    def layout(self) -> dict[str, Any]:
+        """How a row shows its action, so that a user's own image can be shown alike."""
+        boxes = "objects" if self.has_boxes else "none"
+        if self.dataset.manifest.settings.get("boxes") == "grid":
+            boxes = "grid"
+        side = len(load_image(self.dataset.read([0], ["frame"])["frame"][0]))
+        return {"side": side, "boxes": boxes, "frames": self.frames}
+
+    def read(self, rows: np.ndarray) -> RegionTensors:
+        """The rows' regions, padded with zeros."""
+        length = padded_length(int((self.pictures[rows] >= 0).sum(1).max()), self.most)
+        pictures = self.pictures[rows, :length]
+        present = pictures >= 0
+        found = self.values(pictures[present])
+        values = np.zeros((*present.shape, *found.shape[1:]), found.dtype)
+        values[present] = found
+        boxes = self.boxes[pictures] * present[..., None]
+        times = self.times[rows, :length]
         return (
-            _pad(self._values(rows, numbers), shown),
-            _pad(torch.from_numpy(self.boxes[numbers]), shown),
-            shown,
+            torch.from_numpy(values),
+            torch.from_numpy(boxes),
+            torch.from_numpy(times),
+            torch.tensor(present),
         )
 
-    def images(self, rows: np.ndarray) -> Tensor:
-        """Each row's frame and then its regions, one row after another."""
-        stored = self.dataset.read(rows, ["frame", "regions"])
-        pairs = zip(stored["frame"], stored["regions"], strict=True)
-        return decode([jpeg for frame, regions in pairs for jpeg in (frame, *regions)])
-
-    def _values(self, rows: np.ndarray, numbers: np.ndarray) -> Tensor:
-        return self.images(rows)
+    @abstractmethod
+    def values(self, pictures: np.ndarray) -> np.ndarray:
+        """The features or the pixels of the pictures with these numbers."""
 
 
-class Features(Pixels):
-    """Frozen features, cached by data set and weights. They are read from disk, so memory is no limit."""
+class Features(Regions):
+    """A frozen backbone's features. They are read from the cache on disk, so memory is no limit."""
 
-    def __init__(self, dataset: datagen.Dataset, resnet: ResNet, device: torch.device) -> None:
-        super().__init__(dataset)
-        self.resnet, self.device = resnet, device
-        self.folder = _cache_folder(f"{dataset.fingerprint[:24]}-{digest(resnet.state_dict())[:24]}")
-        firsts = range(0, len(dataset), _CHUNK)
-        mine = [first for first in firsts[rank() :: world_size()] if not self._file(first).exists()]
-        with progress(len(mine) * _CHUNK, "ResNet features") as advance:
-            for first in mine:
-                self._compute(first)
-                advance(_CHUNK)
-        gather(None)  # wait for the other processes' shares
-        with tempfile.TemporaryFile(dir=self.folder) as joined:
-            for first in firsts:
-                try:
-                    features = read_tensors(self._file(first))[0]["features"]
-                except DamagedError:  # or it lies in another machine's cache
-                    features = self._compute(first)
-                joined.write(features.numpy().tobytes())
-            joined.flush()
-            self.features = np.memmap(joined, np.float16, "r").reshape(-1, FEATURES)
-        del self.resnet
+    def __init__(self, dataset: datagen.Dataset, frames: int, backbone: Backbone) -> None:
+        super().__init__(dataset, frames)
+        self.of_frames = column_features(dataset, "frame", backbone)
+        self.of_boxes = self.of_frames[:0]
+        if self.has_boxes:
+            self.of_boxes = column_features(dataset, "regions", backbone)
 
-    def _file(self, first: int) -> Path:
-        return self.folder / f"{first:09d}.safetensors"
-
-    def _compute(self, first: int) -> Tensor:
-        images = self.images(np.arange(first, min(first + _CHUNK, len(self.dataset))))
-        features = frozen_features(self.resnet, images, self.device)
-        write_tensors(self._file(first), {"features": features})
+    def values(self, pictures: np.ndarray) -> np.ndarray:
+        is_frame = pictures < len(self.of_frames)
+        features = np.empty((len(pictures), self.of_frames.shape[1]), np.float32)
+        features[is_frame] = self.of_frames[pictures[is_frame]]
+        features[~is_frame] = self.of_boxes[pictures[~is_frame] - len(self.of_frames)]
         return features
 
-    def _values(self, rows: np.ndarray, numbers: np.ndarray) -> Tensor:
-        return torch.from_numpy(self.features[numbers])
+
+class Pixels(Regions):
+    """Decodes the stored JPEGs on each read, for a backbone that is trained too."""
+
+    def values(self, pictures: np.ndarray) -> np.ndarray:
+        is_frame = pictures < len(self.dataset)
+        rows = np.where(is_frame, pictures, np.searchsorted(self.box_starts, pictures, side="right") - 1)
+        stored = self.dataset.read(rows, ["frame", "regions"])
+        images = []
+        for place, (picture, row) in enumerate(zip(pictures, rows, strict=True)):
+            if is_frame[place]:
+                images.append(load_image(stored["frame"][place]))
+            else:
+                images.append(load_image(stored["regions"][place][picture - self.box_starts[row]]))
+        return np.stack(images)
 
 
-def regions_of(dataset: datagen.Dataset, frozen: ResNet | None, device: torch.device) -> Regions:
-    """The features of a frozen ResNet, or without one, pixels."""
-    return Features(dataset, frozen, device) if frozen else Pixels(dataset)
-
-
-@torch.no_grad()
-def frozen_features(resnet: ResNet, images: Tensor, device: torch.device) -> Tensor:
-    """The images' features as the cache keeps them: half precision, on the CPU."""
-    resnet.to(device)
-    parts = images.split(256 if device.type == "cuda" else 16)
-    return torch.cat([resnet(part.to(device)).half().cpu() for part in parts])
-
-
-def _pad(values: Tensor, present: Tensor) -> Tensor:
-    padded = values.new_zeros(*present.shape, *values.shape[1:])
-    padded[present] = values
-    return padded
-
-
-def _cache_folder(name: str) -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = Path(os.environ.get("LEAVEOUT_CACHE") or caches / "leaveout") / "features" / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        note(
-            f"Features are not cached, as {folder} cannot be written ({error.strerror}). Set LEAVEOUT_CACHE."
-        )
-        folder = Path(tempfile.mkdtemp(prefix="leaveout-features-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+def _rows_by_action(dataset: datagen.Dataset) -> list[list[int]]:
+    """Each action's rows, in the order of time."""
+    actions = dataset.codes("group")[1]
+    times = dataset.column("time") if "time" in dataset.columns else np.zeros(len(dataset))
+    order = np.lexsort((times, actions))
+    return [rows.tolist() for rows in np.split(order, np.flatnonzero(np.diff(actions[order])) + 1)]

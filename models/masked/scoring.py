@@ -1,30 +1,42 @@
 """The test of section 3.1: the verb and the noun are masked, and both must be right."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from leaveout import datagen
 from leaveout.models.masked.corpus import Corpus
-from leaveout.models.masked.guesser import Guesser
-from leaveout.models.masked.network import Network
-from leaveout.models.masked.vocabulary import UNKNOWN
-from leaveout.models.runs.run import Run
-from leaveout.models.training.devices import pick_device
+from leaveout.models.masked.model import TOP, Guesses, MaskedModel
+from leaveout.models.masked.vocabulary import UNKNOWN, Vocabulary
+from leaveout.models.training.devices import gather, rank, world_size
+
+_BATCH = 256
 
 
-def accuracies(best: np.ndarray, answers: np.ndarray) -> dict[str, float | None]:
-    """Top-1 and top-5 of the pair, of the verb and of the noun, from `best` (rows, 2, 5) and (rows, 2).
+def batches(rows: np.ndarray) -> list[np.ndarray]:
+    """The rows, as many at a time as a model is asked."""
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+
+
+def guess_rows(model: MaskedModel, corpus: Corpus, rows: np.ndarray) -> Guesses:
+    """The model's guesses for these rows. Under torchrun each process answers its share."""
+    mine = []
+    for some in batches(np.array_split(rows, world_size())[rank()]):
+        mine.append(model.guess(corpus.questions(some), corpus.places[some], corpus.answers[some]))
+    return Guesses.join([guesses for share in gather(mine) for guesses in share])
+
+
+def accuracies(guesses: Guesses, answers: np.ndarray) -> dict[str, float | None]:
+    """Top-1 and top-5 of both words, of the verb and of the noun, and the top-5 of the pair as one.
 
     A word that training never showed cannot be guessed.
     """
-    hits = (best == answers[:, :, None]) & (answers != UNKNOWN)[:, :, None]
-    return {
-        f"{name}top{k}": share(hits[:, roles, :k].any(2).all(1))
-        for name, roles in (("", [0, 1]), ("verb_", [0]), ("noun_", [1]))
-        for k in (1, 5)
-    }
+    known = answers != UNKNOWN
+    hits = (guesses.words == answers[:, :, None]) & known[:, :, None]
+    figures = {}
+    for prefix, roles in (("", [0, 1]), ("verb_", [0]), ("noun_", [1])):
+        for k in (1, TOP):
+            figures[f"{prefix}top{k}"] = share(hits[:, roles, :k].any(2).all(1))
+    return figures | {"pair_top5": share((guesses.rank <= TOP) & known.all(1))}
 
 
 def share(flags: Any) -> float | None:
@@ -32,28 +44,19 @@ def share(flags: Any) -> float | None:
     return float(np.mean(flags)) if len(flags) else None
 
 
-def predicted_pairs(guesser: Guesser, best: np.ndarray) -> list[tuple[str, str]]:
+def predicted_pairs(guesses: Guesses, vocabulary: Vocabulary) -> list[tuple[str, str]]:
     """Each row's top-1 verb and noun."""
-    words = guesser.vocabulary.words
-    return [(words[verb], words[noun]) for verb, noun in best[:, :, 0]]
+    return [(vocabulary.words[verb], vocabulary.words[noun]) for verb, noun in guesses.words[:, :, 0]]
 
 
-def score(guesser: Guesser, corpus: Corpus, split: datagen.Split) -> dict[str, Any]:
-    """Each part's accuracies, and `attested`: the share of top-1 pairs that occur in the data set."""
-    metrics: dict[str, Any] = {}
-    if isinstance(net := guesser.model, Network):
-        metrics["parameters"] = sum(parameter.numel() for parameter in net.parameters())
-        if net.config.pretrained:
-            metrics["pretrained"] = net.config.pretrained
+def part_metrics(guesses: Guesses, corpus: Corpus, rows: np.ndarray) -> dict[str, Any]:
+    """A part's accuracies, and `attested`: the share of top-1 pairs that occur in the data set."""
     occurring = set(corpus.pairs)
-    for part, rows in split.parts.items():
-        best = guesser.best_words(corpus, rows)
-        attested = share([pair in occurring for pair in predicted_pairs(guesser, best)])
-        metrics[part] = {**accuracies(best, corpus.answers[rows]), "attested": attested, "rows": len(rows)}
-    return metrics
+    attested = share([pair in occurring for pair in predicted_pairs(guesses, corpus.vocabulary)])
+    return {**accuracies(guesses, corpus.answers[rows]), "attested": attested, "rows": len(rows)}
 
 
-def evaluate(run: Run, *, device: str = "auto", dataset: str | Path | None = None) -> dict[str, Any]:
-    """Score a run from its stored weights. `dataset` says where its data set lies, if that has moved."""
-    guesser = Guesser.load(run, pick_device(device))
-    return run.labelled(score(guesser, *guesser.read(run, dataset)))
+def pair_scores(model: MaskedModel, corpus: Corpus, rows: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """(rows, pairs): how likely the model finds each verb and noun in `pairs` (pairs, 2)."""
+    parts = [model.pair_scores(corpus.questions(some), corpus.places[some], pairs) for some in batches(rows)]
+    return np.concatenate(parts)

@@ -108,6 +108,9 @@ def tiny(home, their_resnet):
 @pytest.fixture
 def trained(kitchen, tiny, home):
     """A function from a model's name to its run on the kitchen, which is trained once."""
-    return lambda model: models.train(
-        model, kitchen, home / model, device="cpu", config="small", settings=tiny
-    )
+
+    def train(model):
+        settings = {"resnet": tiny["resnet"]} if model == "probe" else tiny
+        return models.train(model, kitchen, home / model, device="cpu", config="small", settings=settings)
+
+    return train

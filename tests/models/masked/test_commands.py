@@ -12,7 +12,8 @@ from PIL import Image
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.models.masked import predict, validity
 from leaveout.models.masked.affordance import read_valid_pairs
-from leaveout.models.masked.guesser import Guesser
+from leaveout.models.masked.predictor import Predictor
+from leaveout.models.masked.scoring import guess_rows
 
 BOX = (10, 10, 60, 50)
 
@@ -46,11 +47,13 @@ def test_predict_works_from_the_run_folder_alone(trained, photo, tmp_path, cli, 
 
 def test_predict_gives_the_probabilities_of_the_test(trained, kitchen):
     run = trained("bert")
-    guesser = Guesser.load(run, torch.device("cpu"))
+    predictor = Predictor.load(run, torch.device("cpu"))
     row = kitchen.column("text").tolist().index("still washing the onion")
-    chances = guesser.ask(guesser.read(run)[0].questions(np.array([row]))).logits.softmax(1)
+    chances = predictor.model.word_scores(predictor.read()[0].questions(np.array([row])), np.array([[1, 3]]))[
+        0
+    ].exp()
     for mask, line in zip(predict(run, None, "still [MASK] the [MASK]")["masks"], chances, strict=True):
-        numbers = guesser.vocabulary.encode(guess["word"] for guess in mask)
+        numbers = predictor.vocabulary.encode(guess["word"] for guess in mask)
         assert [guess["probability"] for guess in mask] == pytest.approx(line[numbers].tolist(), abs=1e-6)
 
 
@@ -89,9 +92,11 @@ def test_a_bad_question_is_explained(trained, photo, model, changes, message):
 
 def test_validity_counts_the_predictions_that_the_users_table_allows(trained, kitchen, tmp_path):
     run, split, table = trained("mm-bert"), kitchen.split(), tmp_path / "pairs.csv"
-    guesser = Guesser.load(run, torch.device("cpu"))
-    best = guesser.best_words(guesser.read(run)[0], np.concatenate([split.test_novel, split.test_seen]))
-    said = [";".join(guesser.vocabulary.decode(pair)) for pair in best[:, :, 0]]
+    predictor = Predictor.load(run, torch.device("cpu"))
+    best = guess_rows(
+        predictor.model, predictor.read()[0], np.concatenate([split.test_novel, split.test_seen])
+    ).words
+    said = [";".join(predictor.vocabulary.decode(pair)) for pair in best[:, :, 0]]
     refused = next(pair for pair in said if pair != said[0])
     table.write_text(f"Verb;Noun;Valid\n{said[0].title()};yes\n{refused};no\n")
     result = validity(run, table)

@@ -10,10 +10,11 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from torch.testing import assert_close
 
+from leaveout.models.masked.artnet import ARTNet
 from leaveout.models.masked.config import MaskedConfig
-from leaveout.models.masked.memory import relevance, retrieve
-from leaveout.models.masked.network import Network
+from leaveout.models.masked.memory import relevance
 from leaveout.models.masked.samples import Draws, Samples, mask_for_training
+from leaveout.models.masked.trainer import Batch
 from leaveout.models.masked.vocabulary import MASK, PAD, SPECIAL
 
 WORDS, WIDTH = 14, 8
@@ -28,7 +29,9 @@ def samples(rows, seed):
     present = torch.arange(4) <= torch.arange(rows)[:, None] % 4
     regions = torch.randn(rows, 4, 512) + torch.randn(512)
     words = pad_sequence(sentences, batch_first=True)
-    return Samples.unmasked(words, regions, torch.rand(rows, 4, 4), present, torch.arange(rows) % 5)
+    return Samples.unmasked(
+        words, regions, torch.rand(rows, 4, 4), torch.rand(rows, 4), present, torch.arange(rows) % 5
+    )
 
 
 def masked(plain, config=CONFIG):
@@ -38,11 +41,11 @@ def masked(plain, config=CONFIG):
 
 def network(**changes):
     torch.manual_seed(1)
-    net = Network("artnet", replace(CONFIG, **changes), WORDS).eval()
+    net = ARTNet(replace(CONFIG, **changes), WORDS, 512).eval()
     for name, parameter in net.named_parameters():  # large enough for every term to show in the logits
         if parameter.ndim > 1:
             parameter.data.normal_(
-                std=(1 if "backbone.layers" in name else 2) / math.sqrt(parameter.shape[1])
+                std=(1 if "transformer.layers" in name else 2) / math.sqrt(parameter.shape[1])
             )
         else:
             parameter.data += 0.1 * torch.randn_like(parameter)
@@ -59,11 +62,20 @@ def pool():
     return samples(13, 3)
 
 
+def logits(net, queries, pool):
+    """Those of the masked words, row by row and left to right."""
+    return net(Batch(queries, pool=pool)).logits[queries.masked_words]
+
+
+def loss(net, queries, plain, negatives, pool):
+    return net.loss(Batch(queries, plain.words, negatives, torch.ones(len(queries)), pool))
+
+
 def alone(batch, row):
     """One row with no padding at all."""
     words, regions = int((batch.words[row] != PAD).sum()), int(batch.present[row].sum())
     lengths = {"words": words, "masked_words": words}
-    parts = {name: value[row : row + 1] for name, value in vars(batch).items()}
+    parts = {name: value[row : row + 1] for name, value in batch.tensors.items()}
     return Samples(**{n: v if n == "actions" else v[:, : lengths.get(n, regions)] for n, v in parts.items()})
 
 
@@ -91,7 +103,7 @@ def affine(layer, x):
 def slow_logits(net, query, pool):
     others = [alone(pool, row) for row in range(len(pool)) if pool.actions[row] != query.actions[0]]
     references = sorted(others, key=lambda other: -slow_relevance(query, other))[:3]
-    masked_states = net.backbone(query)[0][query.masked_words]
+    masked_states = net.transformer(query)[0][query.masked_words]
     arn = net.reasoning
     q = slow_lstm(arn.query, masked_states)
 
@@ -99,7 +111,7 @@ def slow_logits(net, query, pool):
     for modality in ("regions", "words"):
         pairs = []
         for k, reference in enumerate(references):
-            words, regions = (states[0] for states in net.backbone(reference))
+            words, regions = (states[0] for states in net.transformer(reference))
             ends = itertools.pairwise(words) if modality == "words" else itertools.combinations(regions, 2)
             pairs += [(k, affine(arn.attend[modality].pair, torch.cat(pair)).tanh()) for pair in ends]
         powers = [(affine(arn.attend[modality].ask, q) @ h / math.sqrt(WIDTH)).exp() for _, h in pairs]
@@ -123,20 +135,20 @@ def slow_logits(net, query, pool):
         h = affine(net.head[0], h)
         h = h * (1 + torch.erf(h / math.sqrt(2))) / 2  # eq. 6
         h = (h - h.mean()) / h.std(correction=0) * net.head[2].weight + net.head[2].bias  # eq. 7
-        lines.append((net.backbone.words.weight @ h + net.word_bias)[len(SPECIAL) :])
+        lines.append((net.transformer.words.weight @ h + net.word_bias)[len(SPECIAL) :])
     return torch.stack(lines)
 
 
 def test_eq_1(queries, pool):
     slow = [[slow_relevance(alone(queries, q), alone(pool, r)) for r in range(13)] for q in range(12)]
-    assert_close(relevance(queries, pool), torch.tensor(slow))
+    assert_close(relevance(queries, pool, WORDS), torch.tensor(slow))
 
 
 @torch.no_grad()
 def test_eq_2_to_7(queries, pool):
     net = network()
     slow = torch.cat([slow_logits(net, alone(queries, row), pool) for row in range(12)])
-    assert_close(net(queries, pool).logits[:, len(SPECIAL) :], slow, atol=1e-4, rtol=1e-4)
+    assert_close(logits(net, queries, pool)[:, len(SPECIAL) :], slow, atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()
@@ -153,20 +165,20 @@ def test_eq_8(pool):
         for i in query.masked_regions[0].nonzero()[:, 0]:
             k = negatives[row, i]
             assert k != i and plain.present[row, k]
-            guess = affine(net.reconstruct, net.backbone(query)[1][0, i])
+            guess = affine(net.reconstruct, net.transformer(query)[1][0, i])
             v, own, other = (x / x.norm() for x in (guess, plain.regions[row, i], plain.regions[row, k]))
             hinges.append(max(0, 0.3 + float((v - own).norm() - (v - other).norm())))
         total += 0.7 * np.mean(hinges or [0])
     assert queries.masked_regions.sum() > 5
-    assert net.loss(queries, plain.words, negatives, pool).item() == pytest.approx(total / 12, rel=1e-4)
+    assert loss(net, queries, plain, negatives, pool).item() == pytest.approx(total / 12, rel=1e-4)
 
 
 @pytest.mark.parametrize("switch", [None, *SWITCHES])
 @torch.no_grad()
 def test_padding_and_batch_order_change_no_prediction(queries, pool, switch):
     net, order = network(**({switch: False} if switch else {})), torch.randperm(12)
-    singly = [net(alone(queries, row), pool).logits for row in order]
-    assert_close(net(queries[order], pool).logits, torch.cat(singly), atol=1e-4, rtol=1e-4)
+    singly = [logits(net, alone(queries, row), pool) for row in order]
+    assert_close(logits(net, queries[order], pool), torch.cat(singly), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("switch", SWITCHES)
@@ -175,8 +187,8 @@ def test_each_switch_changes_the_answer_and_leaves_no_idle_parameter(pool, switc
     queries, negatives = masked(plain)
     shapes = {name: value.shape for name, value in ablated.state_dict().items()}
     ablated.load_state_dict({k: v for k, v in whole.state_dict().items() if shapes.get(k) == v.shape}, False)
-    assert not torch.allclose(whole(queries, pool).logits, ablated(queries, pool).logits, atol=1e-3)
-    ablated.loss(queries, plain.words, negatives, pool).backward()
+    assert not torch.allclose(logits(whole, queries, pool), logits(ablated, queries, pool), atol=1e-3)
+    loss(ablated, queries, plain, negatives, pool).backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in ablated.parameters())
 
 
@@ -185,15 +197,15 @@ def test_a_masked_region_reaches_neither_retrieval_nor_the_network(queries, pool
     net, noise = network(), torch.randn_like(queries.regions) * queries.masked_regions[..., None]
     assert noise.any()
     assert_close(
-        net(replace(queries, regions=queries.regions + noise), pool).logits, net(queries, pool).logits
+        logits(net, replace(queries, regions=queries.regions + noise), pool), logits(net, queries, pool)
     )
 
 
 @pytest.mark.parametrize("by_relevance", [True, False])
 def test_a_query_never_gets_a_row_of_its_own_action(pool, by_relevance):
-    places, scores = retrieve(pool, pool, 3, by_relevance)
-    assert scores.isfinite().all()
-    assert (pool.actions[places] != pool.actions[:, None]).all()
+    analogy = network(amm=by_relevance)(Batch(masked(pool)[0], pool=pool))
+    assert analogy.relevance.isfinite().all()
+    assert (pool.actions[analogy.references] != pool.actions[:, None]).all()
 
 
 @pytest.mark.parametrize("arn", [True, False])
@@ -201,21 +213,22 @@ def test_a_query_never_gets_a_row_of_its_own_action(pool, by_relevance):
 def test_a_pool_of_the_querys_own_action_is_ignored(queries, arn):
     net, query = network(arn=arn), alone(queries, 3)
     pools = (replace(samples(6, seed), actions=query.actions.repeat(6)) for seed in (4, 5))
-    assert_close(*(net(query, pool).logits for pool in pools))
+    assert_close(*(logits(net, query, pool) for pool in pools))
 
 
 def test_mixed_precision_gives_nearly_the_same_loss(pool):
-    net, plain = Network("artnet", CONFIG, WORDS), samples(12, 2)
+    net, plain = ARTNet(CONFIG, WORDS, 512), samples(12, 2)
     queries, negatives = masked(plain)
     with torch.autocast("cpu", torch.bfloat16), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-        mixed = net.loss(queries, plain.words, negatives, pool)
+        mixed = loss(net, queries, plain, negatives, pool)
         mixed.backward()
-    assert mixed.item() == pytest.approx(net.loss(queries, plain.words, negatives, pool).item(), rel=0.02)
+    assert mixed.item() == pytest.approx(loss(net, queries, plain, negatives, pool).item(), rel=0.02)
 
 
 def test_masking_follows_the_appendix():
     words, present = torch.full((4000, 30), 7), torch.ones(4000, 4, dtype=torch.bool)
-    plain = Samples.unmasked(words, torch.zeros(4000, 4, 1), torch.zeros(4000, 4, 4), present, words[:, 0])
+    regions = torch.zeros(4000, 4, 1), torch.zeros(4000, 4, 4), torch.zeros(4000, 4), present
+    plain = Samples.unmasked(words, *regions, words[:, 0])
     draws = Draws.draw(np.random.default_rng(0), 4000, slice(None), 30, 4)
     queries, _ = mask_for_training(plain, plain.masked_words, draws, MaskedConfig(), 1000)
     shown = queries.words[queries.masked_words]

@@ -14,23 +14,31 @@ import datagen
 import models
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sources.toy import Toy
-from leaveout.models.masked import figures, fitting
+from leaveout.models.backbones import load_backbone
+from leaveout.models.masked import figures
+from leaveout.models.masked.artnet import ARTNet
 from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.count import Counts
-from leaveout.models.masked.guesser import Guesser
-from leaveout.models.masked.scoring import accuracies
+from leaveout.models.masked.model import Guesses
+from leaveout.models.masked.predictor import Predictor
+from leaveout.models.masked.regions import no_regions
+from leaveout.models.masked.samples import Samples
+from leaveout.models.masked.scoring import accuracies, guess_rows
+from leaveout.models.masked.trainer import Trainer
 from leaveout.models.masked.vocabulary import MASK, PAD, UNKNOWN
 from leaveout.models.training import loop as training
 
 
-@pytest.mark.parametrize("model", ["count", "bert", "mm-bert", "artnet"])
+@pytest.mark.parametrize("model", ["count", "probe", "bert", "mm-bert", "artnet"])
 def test_only_the_models_that_see_learn_what_only_the_picture_tells(trained, model):
     metrics = trained(model).metrics
-    assert (metrics["train"]["top1"] > 0.7) == (model in ("mm-bert", "artnet"))
-    assert (metrics["val"]["top1"] + metrics["test_seen"]["top1"] > 1) == (model in ("mm-bert", "artnet"))
+    assert (metrics["train"]["top1"] > 0.7) == (model in ("probe", "mm-bert", "artnet"))
+    assert (metrics["val"]["top1"] + metrics["test_seen"]["top1"] > 1) == (
+        model in ("probe", "mm-bert", "artnet")
+    )
 
 
-@pytest.mark.parametrize("model", ["count", "bert", "mm-bert", "artnet"])
+@pytest.mark.parametrize("model", ["count", "probe", "bert", "mm-bert", "artnet"])
 def test_a_stored_run_scores_what_training_scored(trained, model):
     assert models.evaluate(trained(model)) == trained(model).metrics
 
@@ -38,7 +46,8 @@ def test_a_stored_run_scores_what_training_scored(trained, model):
 def test_both_words_must_be_right_each_in_its_own_top_five():
     best = np.tile(np.array([[10, 11, 12, 13, 14], [20, 21, 22, 23, UNKNOWN]]), (4, 1, 1))
     answers = np.array([[10, 20], [14, 20], [10, 29], [10, UNKNOWN]])
-    assert accuracies(best, answers) == {
+    assert accuracies(Guesses(best, np.array([1, 6, 5, 2]), np.zeros(4)), answers) == {
+        "pair_top5": 0.5,
         "top1": 0.25,
         "verb_top1": 0.75,
         "noun_top1": 0.5,
@@ -46,7 +55,7 @@ def test_both_words_must_be_right_each_in_its_own_top_five():
         "verb_top5": 1.0,
         "noun_top5": 0.5,
     }
-    assert set(accuracies(best[:0], answers[:0]).values()) == {None}
+    assert set(accuracies(Guesses.join([]), answers[:0]).values()) == {None}
 
 
 def test_count_backs_off_from_the_sentence_to_its_words_to_all_rows():
@@ -57,9 +66,12 @@ def test_count_backs_off_from_the_sentence_to_its_words_to_all_rows():
         + [([MASK, down, MASK], (12, 22))] * 3
     )
     counts = Counts(*map(np.array, zip(*seen, strict=True)))
-    assert counts.guess([MASK, MASK, up, PAD], 4).tolist() == [[11, 10, 12, PAD], [21, 20, 22, PAD]]
-    assert counts.guess([MASK, up, the, MASK], 2).tolist() == [[10, 11], [20, 21]]
-    assert counts.guess([MASK, the, MASK], 1).tolist() == [[12], [22]]
+    words = torch.tensor([[MASK, MASK, up, PAD], [MASK, up, the, MASK], [MASK, the, MASK, PAD]])
+    questions = Samples.unmasked(words, *no_regions(3), torch.arange(3))
+    guesses = counts.guess(questions, None, np.array([[10, 20], [10, 21], [12, 22]]))
+    assert guesses.words[:, 0, :4].tolist() == [[11, 10, 12, PAD], [10, 11, 12, PAD], [12, 10, 11, PAD]]
+    assert guesses.words[:, 1, 0].tolist() == [21, 20, 22]
+    assert guesses.rank.tolist() == [2, 6, 1]  # a pair that training lacks is never among its five
 
 
 def test_the_test_hides_every_mention_and_asks_for_lemmas(kitchen):
@@ -72,27 +84,27 @@ def test_the_test_hides_every_mention_and_asks_for_lemmas(kitchen):
 
 def test_the_hidden_verb_and_noun_change_neither_references_nor_logits(trained):
     run = trained("artnet")
-    guesser = Guesser.load(run, torch.device("cpu"))
-    corpus = guesser.read(run)[0]
+    predictor = Predictor.load(run, torch.device("cpu"))
+    corpus = predictor.read()[0]
     other, rows = copy.copy(corpus), np.arange(len(corpus.words))
-    other.words = np.where(corpus.mentions, guesser.vocabulary.encode(["peel"])[0], corpus.words)
+    other.words = np.where(corpus.mentions, predictor.vocabulary.encode(["peel"])[0], corpus.words)
     other.answers = corpus.answers[:, ::-1]
-    before, after = guesser.ask(corpus.questions(rows)), guesser.ask(other.questions(rows))
-    assert torch.equal(before.analogy.references, after.analogy.references)
+    net = predictor.model
+    before, after = (net(net.test_batch(each.questions(rows))) for each in (corpus, other))
+    assert torch.equal(before.references, after.references)
     assert torch.equal(before.logits, after.logits)
 
 
 def test_references_are_training_rows_of_other_actions_in_training_and_test(
     kitchen, tiny, tmp_path, monkeypatch
 ):
-    used, reason = [], fitting.Network.reason
+    used, reason = [], ARTNet.reason
 
-    def spy(net, queries, words, pool):
-        context, analogy = reason(net, queries, words, pool)
-        used.append((net.training, queries.actions, pool.actions[analogy.references]))
-        return context, analogy
+    def spy(net, queries, words, pool, places, usable):
+        used.append((net.training, queries.actions, pool.actions[places].masked_fill(~usable, -1)))
+        return reason(net, queries, words, pool, places, usable)
 
-    monkeypatch.setattr(fitting.Network, "reason", spy)
+    monkeypatch.setattr(ARTNet, "reason", spy)
     models.train("artnet", kitchen, tmp_path, device="cpu", settings=tiny | {"epochs": 2, "fraction": 0.5})
     corpus, train = Corpus(kitchen, kitchen.split().train), kitchen.split().train
     half = set(corpus.actions[corpus.portion(train, 0.5, 0)])
@@ -101,17 +113,17 @@ def test_references_are_training_rows_of_other_actions_in_training_and_test(
     assert sum(len(queries) for learning, queries, _ in used if learning) == 2 * len(train)
     assert {learning for learning, _, _ in used} == {True, False}
     for learning, queries, references in used:
-        assert set(references.flatten().tolist() + (queries.tolist() if learning else [])) <= half
+        assert set(references.flatten().tolist() + (queries.tolist() if learning else [])) <= {*half, -1}
         assert (references != queries[:, None]).all()
 
 
 def test_artnet_resumes_to_the_same_bytes(kitchen, tiny, tmp_path, monkeypatch):
     options = {"device": "cpu", "settings": tiny | {"epochs": 3, "dropout": 0.1, "batch_size": 16}}
-    whole, loss = models.train("artnet", kitchen, tmp_path / "whole", **options), fitting.Lessons.loss
+    whole, loss = models.train("artnet", kitchen, tmp_path / "whole", **options), Trainer.loss
     with monkeypatch.context() as broken, pytest.raises(SystemExit):
         broken.setattr(training, "CHECKPOINT_SECONDS", 0)
         broken.setattr(
-            fitting.Lessons, "loss", lambda self, step: sys.exit() if step.number == 3 else loss(self, step)
+            Trainer, "loss", lambda self, step: sys.exit() if step.number == 3 else loss(self, step)
         )
         models.train("artnet", kitchen, tmp_path / "resumed", **options)
     assert (tmp_path / "resumed" / "checkpoint.safetensors").exists()
@@ -159,17 +171,17 @@ def test_two_processes_take_the_steps_of_one_and_score_each_row_once(kitchen, ti
 
 def test_processes_share_out_the_rows_to_score(trained, monkeypatch):
     run = trained("mm-bert")
-    guesser = Guesser.load(run, torch.device("cpu"))
-    corpus, rows, asked, shares = guesser.read(run)[0], np.arange(0, 45, 2), [], [[], [], []]
-    whole, questions = guesser.best_words(corpus, rows), corpus.questions
+    predictor = Predictor.load(run, torch.device("cpu"))
+    corpus, rows, asked, shares = predictor.read()[0], np.arange(0, 45, 2), [], [[], [], []]
+    whole, questions = guess_rows(predictor.model, corpus, rows).words, corpus.questions
     monkeypatch.setattr(corpus, "questions", lambda some: asked.extend(some) or questions(some))
-    monkeypatch.setattr("leaveout.models.masked.guesser.world_size", lambda: 3)
-    monkeypatch.setattr("leaveout.models.masked.guesser.rank", lambda: process)
+    monkeypatch.setattr("leaveout.models.masked.scoring.world_size", lambda: 3)
+    monkeypatch.setattr("leaveout.models.masked.scoring.rank", lambda: process)
     monkeypatch.setattr(
-        "leaveout.models.masked.guesser.gather", lambda mine: shares[process].extend(mine) or shares
+        "leaveout.models.masked.scoring.gather", lambda mine: shares[process].extend(mine) or shares
     )
     for process in range(3):  # noqa: B007
-        best = guesser.best_words(corpus, rows)
+        best = guess_rows(predictor.model, corpus, rows).words
     assert sorted(asked) == rows.tolist()
     assert (best[:, :, 0] == whole[:, :, 0]).all()
 
@@ -185,8 +197,8 @@ def test_the_resnet_can_be_trained(kitchen, tiny, tmp_path):
     }
     run = models.train("artnet", kitchen, tmp_path, device="cpu", settings=settings)
     before, after = (
-        run.load_tensors("resnet")["conv1.weight"],
-        run.load_tensors("weights")["resnet.conv1.weight"],
+        load_backbone(tiny["resnet"]).network.model.embedder.embedder.convolution.weight,
+        run.load_tensors("weights")["image_network.model.embedder.embedder.convolution.weight"],
     )
     assert 0 < (after - before).abs().max() < 1e-4
     answer = models.masked.predict(run, np.zeros((20, 30, 3), np.uint8), "[MASK] onion")
