@@ -82,6 +82,7 @@ class ARTNet(MultimodalBert):
 
     def votes(self, scores: Tensor, pool: Samples) -> Tensor:
         """(queries, vocabulary): the logarithm of how much of the relevant rows' weight has each word."""
+        assert self.vote_scale is not None
         sharpness, weight = self.vote_scale.exp()
         shares = (scores.clamp(min=-10) * self.config.sharpness * sharpness).softmax(1) * scores.isfinite()
         votes = shares @ word_sets(pool, len(self.word_bias))

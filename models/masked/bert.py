@@ -98,7 +98,7 @@ class Bert(nn.Module, MaskedModel):
     def learn(
         cls, run: Run, corpus: Corpus, split: datagen.Split, device: torch.device, backbone: Backbone | None
     ) -> Self:
-        config = run.settings(cls.Config)
+        config: MaskedConfig = run.settings(cls.Config)
         rows = corpus.portion(split.train, config.fraction, run.seed)
         net = cls.untrained(run, corpus, rows, backbone)
         if config.pretrained:
@@ -180,7 +180,8 @@ class MultimodalBert(Bert):
     @classmethod
     def untrained(cls, run: Run, corpus: Corpus, rows: np.ndarray, backbone: Backbone | None) -> Self:
         assert backbone
-        config, rng = run.settings(cls.Config), np.random.default_rng([run.seed, 3])
+        config: MaskedConfig = run.settings(cls.Config)
+        rng = np.random.default_rng([run.seed, 3])
         some = corpus.samples(rng.choice(rows, min(_CALIBRATION_ROWS, len(rows)), replace=False))[0]
         features = some.regions[some.present]
         if config.train_resnet:

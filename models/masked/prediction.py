@@ -158,8 +158,8 @@ def _regions(
     regions = np.stack([load_image(jpeg) for jpeg in (frame, *crops, *others)])
     if predictor.backbone and not getattr(config, "train_resnet", False):
         regions = predictor.backbone.encode(regions)
-    places = np.float32([WHOLE_FRAME, *relative_boxes(inside, size), *[WHOLE_FRAME] * len(others)])
-    times = np.float32([first_time] * (1 + len(crops)) + other_times)
+    places = np.array([WHOLE_FRAME, *relative_boxes(inside, size), *[WHOLE_FRAME] * len(others)], np.float32)
+    times = np.array([first_time] * (1 + len(crops)) + other_times, np.float32)
     present = torch.ones(1, len(regions), dtype=torch.bool)
     return torch.tensor(regions[None]), torch.tensor(places[None]), torch.tensor(times[None]), present
 

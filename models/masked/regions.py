@@ -51,7 +51,7 @@ class Regions(ABC):
     def __init__(self, dataset: datagen.Dataset, frames: int) -> None:
         self.dataset = dataset
         boxes = list(map(relative_boxes, dataset.column("boxes"), dataset.column("frame_size")))
-        self.boxes = np.concatenate([np.tile(np.float32(WHOLE_FRAME), (len(dataset), 1)), *boxes])
+        self.boxes = np.concatenate([np.tile(np.array(WHOLE_FRAME, np.float32), (len(dataset), 1)), *boxes])
         self.box_starts = len(dataset) + np.cumsum([0, *map(len, boxes)])
         self.has_boxes = len(self.boxes) > len(dataset)
 

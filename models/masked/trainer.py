@@ -39,7 +39,7 @@ class Batch:
 
     def to(self, device: torch.device) -> Batch:
         """The same batch on a device."""
-        parts = {}
+        parts: dict[str, Any] = {}
         for name, part in vars(self).items():
             if part is not None:
                 parts[name] = send(part, device) if isinstance(part, Tensor) else part.to(device)
@@ -83,7 +83,7 @@ class Trainer:
 
     def validate(self, parts: dict[str, Any]) -> dict[str, float]:
         """Each part's top-5 and top-1. With new pairs, the mean top-5 of the two comes first and decides."""
-        scores = {}
+        scores: dict[str, float] = {}
         for part, rows in parts.items():
             figures = accuracies(guess_rows(self.net, self.corpus, rows), self.corpus.answers[rows])
             scores |= {f"{part}_{name}": figures[name] or 0.0 for name in ("top5", "top1")}

@@ -48,7 +48,7 @@ def train(
         _with_backbone(load_config(kind.Config, config, overrides, kind.configs), backbone)
     )
 
-    network, inputs = None, {}
+    network, inputs = None, None
     if kind.sees_images:
         network, inputs = _backbone_for(Path(out), settings.backbone or settings.resnet, where)
         if getattr(settings, "train_resnet", False):
