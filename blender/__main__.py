@@ -47,10 +47,10 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
         )
         yield {"error": message}, b""
         return
-    from leaveout.blender.importing import BadMesh
-    from leaveout.blender.quality import Layer
+    from leaveout.blender.meshfiles import BadMesh
+    from leaveout.blender.quality import CPU, Layer
     from leaveout.blender.render import GPU_BACKENDS, Renderer
-    from leaveout.blender.shot import Shot
+    from leaveout.blender.shot import SceneObject, Shot
     from leaveout.blender.stage import Stage
 
     stage = Stage(setup["files"])
@@ -63,7 +63,7 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
         )
         yield {"error": message}, b""
         return
-    yield {"device": gpu or "the CPU"}, b""
+    yield {"device": gpu or CPU}, b""
 
     for request in requests:
         try:
@@ -73,7 +73,8 @@ def serve(requests: Iterator[dict[str, Any]], scratch: Path) -> Iterator[Reply]:
                 yield {"digest": hashlib.sha256(geometry).hexdigest()}, b""
             else:
                 layers = tuple(Layer(**layer) for layer in request["layers"])
-                image, mask = renderer.render(Shot(**request["shot"]), layers)
+                others = tuple(SceneObject(**other) for other in request["shot"].pop("others", ()))
+                image, mask = renderer.render(Shot(**request["shot"], others=others), layers)
                 yield {}, image.tobytes() + mask.tobytes()
         except BadMesh as error:
             yield (

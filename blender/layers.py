@@ -1,10 +1,44 @@
 """Pixels: reading Cycles' output, and laying the sharp render over the coarse one."""
 
 import functools
+import itertools
 import struct
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A rectangle of pixels that is rendered at once. `start` and `stop` are (x, y)."""
+
+    start: np.ndarray
+    stop: np.ndarray
+    margin: float | None = None  # the pixels between its objects and its edge; None for the whole frame
+    objects: int = 1  # how many it was made for
+
+    @property
+    def area(self) -> int:
+        return int((self.stop - self.start).prod())
+
+
+def windows_around(outlines: list[np.ndarray], margin: float) -> list[Window]:
+    """Cover each object's (n, 2) pixel coordinates. Two windows become one where that saves pixels."""
+    windows = []
+    for outline in outlines:
+        start, stop = np.floor(outline.min(axis=0) - margin), np.ceil(outline.max(axis=0) + margin)
+        windows.append(Window(start.astype(int), stop.astype(int), margin))
+    while True:
+        for a, b in itertools.combinations(windows, 2):
+            both = Window(
+                np.minimum(a.start, b.start), np.maximum(a.stop, b.stop), margin, a.objects + b.objects
+            )
+            if both.area <= a.area + b.area:
+                windows = [window for window in windows if window not in (a, b)] + [both]
+                break
+        else:
+            return windows
 
 
 def read_exr(path: Path) -> dict[str, np.ndarray]:

@@ -3,9 +3,13 @@
 The object covers about 3% of the frame. The rest is floor and soft shadow, which need few pixels, so an
 image is a stack of Cycles renders of the same scene, each smaller and finer than the one below it. The
 lowest holds the whole frame with the object in it: wherever the lights are, no shadow can be cut off.
+With several objects, the upper layers have a window around each. Every window traces the whole scene, so
+the objects shade and reflect one another.
 """
 
 from dataclasses import dataclass
+
+CPU = "the CPU"  # the device's name where no GPU renders
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,4 @@ QUALITIES: dict[str, Quality] = {
     ),
     "reference": (Layer(512, "HIGH"),),
 }
+MASK_ONLY: Quality = (Layer(1, None, margin=0.0),)  # the same mask as any other, with an image of no use

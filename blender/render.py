@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from leaveout.blender.layers import feather, read_exr, resample, to_srgb
+from leaveout.blender.layers import Window, feather, read_exr, resample, to_srgb, windows_around
 from leaveout.blender.quality import Layer, Quality
 from leaveout.blender.shot import SENSOR_HEIGHT_MM, Shot, project
 from leaveout.blender.stage import Stage
@@ -58,39 +58,49 @@ class Renderer:
         return None
 
     def render(self, shot: Shot, quality: Quality) -> tuple[np.ndarray, np.ndarray]:
-        """Return the (height, width, 3) sRGB image and the (height, width) mask, both uint8."""
-        outline = project(self.stage.arrange(shot), shot.camera, self.width, self.height)
+        """Return the (height, width, 3) sRGB image and the (height, width) mask, both uint8.
+
+        The mask has each object's number, from 1, and 0 for the floor.
+        """
+        outlines = [
+            project(points, shot.camera, self.width, self.height) for points in self.stage.arrange(shot)
+        ]
         self.stage.scene.cycles.seed = shot.seed
-        frame = np.array([self.width, self.height])
         image = np.zeros((self.height, self.width, 3), np.float32)
         mask = np.zeros((self.height, self.width), np.uint8)
         for layer in quality:
-            pitch = max(self.height / (layer.rows or self.height), 1)
             if layer.margin is None:
-                start, stop = np.zeros(2, int), frame
-                weight = np.ones((self.height, self.width, 1), np.float32)
-                pad = OVERSCAN if layer.denoiser or pitch > 1 else 0
+                self._paint(image, mask, layer, Window(np.zeros(2, int), np.array([self.width, self.height])))
             else:
-                margin = max(layer.margin * self.height, 5)
-                start = np.floor(outline.min(axis=0) - margin).astype(int)
-                stop = np.ceil(outline.max(axis=0) + margin).astype(int)
-                weight = feather(stop[1] - start[1], stop[0] - start[0], margin)
-                pad = 2 if pitch > 1 else 0  # the edge fades out, stains and all
-            size = np.ceil((stop - start) / pitch).astype(int) + 2 * pad
-            patch, hits = self._trace(layer, start - pad * pitch, size, pitch)
-
-            low, high = np.maximum(start, 0), np.minimum(stop, frame)  # a window may overhang the frame
-            covered = np.s_[low[1] : high[1], low[0] : high[0]]
-            xs, ys = map(np.arange, low - start, high - start)
-            if pitch == 1:
-                patch, mask[covered] = patch[np.ix_(ys + pad, xs + pad)], hits[np.ix_(ys + pad, xs + pad)]
-            else:
-                patch = resample(patch, (xs + 0.5) / pitch - 0.5 + pad, (ys + 0.5) / pitch - 0.5 + pad)
-            image[covered] += weight[np.ix_(ys, xs)] * (patch - image[covered])
+                for window in windows_around(outlines, max(layer.margin * self.height, 5)):
+                    self._paint(image, mask, layer, window)
         return np.clip(image + 0.5, 0, 255).astype(np.uint8), mask
 
+    def _paint(self, image: np.ndarray, mask: np.ndarray, layer: Layer, window: Window) -> None:
+        """Render one window of the whole scene, and fade it into the image."""
+        start, stop = window.start, window.stop
+        pitch = max(self.height / (layer.rows or self.height), 1)
+        if window.margin is None:
+            weight = np.ones((self.height, self.width, 1), np.float32)
+            pad = OVERSCAN if layer.denoiser or pitch > 1 else 0
+        else:
+            weight = feather(stop[1] - start[1], stop[0] - start[0], window.margin)
+            pad = 2 if pitch > 1 else 0  # the edge fades out, stains and all
+        size = np.ceil((stop - start) / pitch).astype(int) + 2 * pad
+        noise = layer.noise_for(size.prod() * (pitch / self.height) ** 2 / window.objects)
+        patch, hits = self._trace(layer, start - pad * pitch, size, pitch, noise)
+
+        low, high = np.maximum(start, 0), np.minimum(stop, (self.width, self.height))  # it may overhang
+        covered = np.s_[low[1] : high[1], low[0] : high[0]]
+        xs, ys = map(np.arange, low - start, high - start)
+        if pitch == 1:
+            patch, mask[covered] = patch[np.ix_(ys + pad, xs + pad)], hits[np.ix_(ys + pad, xs + pad)]
+        else:
+            patch = resample(patch, (xs + 0.5) / pitch - 0.5 + pad, (ys + 0.5) / pitch - 0.5 + pad)
+        image[covered] += weight[np.ix_(ys, xs)] * (patch - image[covered])
+
     def _trace(
-        self, layer: Layer, corner: np.ndarray, size: np.ndarray, pitch: float
+        self, layer: Layer, corner: np.ndarray, size: np.ndarray, pitch: float, noise: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Run Cycles on `size` (columns, rows) pixels, each `pitch` of the frame's, from `corner` (x, y) on.
 
@@ -103,7 +113,7 @@ class Renderer:
         off_centre = corner + (size * pitch - (self.width, self.height)) / 2
         lens.shift_x, lens.shift_y = off_centre / (tall, -tall)
         scene.cycles.samples, scene.cycles.use_adaptive_sampling = layer.samples, layer.noise is not None
-        scene.cycles.adaptive_threshold = layer.noise_for(size.prod() * (pitch / self.height) ** 2)
+        scene.cycles.adaptive_threshold = noise
         scene.cycles.filter_width = 1.5 if pitch == 1 else 1.0  # enlarging blurs enough
         scene.cycles.use_denoising = layer.denoiser is not None
         if layer.denoiser is not None:
@@ -111,4 +121,4 @@ class Renderer:
         bpy.ops.render.render(write_still=True)
         channels = {name.split(".", 1)[1]: pixels for name, pixels in read_exr(self._file).items()}
         linear = np.stack([channels[f"Combined.{band}"] for band in "RGB"], axis=2)
-        return to_srgb(linear), (channels["IndexOB.X"] > 0.5).astype(np.uint8)
+        return to_srgb(linear), np.rint(channels["IndexOB.X"]).astype(np.uint8)

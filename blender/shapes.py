@@ -8,7 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from leaveout.blender.importing import BadMesh, import_file
+from leaveout.blender.importing import import_file
+from leaveout.blender.meshfiles import BadMesh
+from leaveout.blender.repairing import repair
 
 Mesh = Any  # a bpy.types.Mesh
 
@@ -48,7 +50,8 @@ def built_in(name: str) -> Mesh:
         modifier.width, modifier.segments = bevel, 5
     if name == "monkey":
         bpy.context.object.modifiers.new("smooth", "SUBSURF").levels = 2
-    return _mesh(*_take_triangles(before))
+    points, triangles = _take_triangles(before)
+    return _mesh(_standing(points), _sorted(triangles))
 
 
 def from_file(path: Path) -> Mesh:
@@ -61,7 +64,8 @@ def from_file(path: Path) -> Mesh:
     a, b, c = points[triangles].swapaxes(0, 1)
     if not np.cross(b - a, c - a).any():
         raise BadMesh(f"the mesh {path} has no faces")
-    return _mesh(points, triangles)
+    points, triangles = repair(_standing(points), triangles)
+    return _mesh(points, _sorted(triangles))
 
 
 def vertices_of(mesh: Mesh) -> np.ndarray:
@@ -91,19 +95,26 @@ def _take_triangles(before: set[Any]) -> tuple[np.ndarray, np.ndarray]:
     bpy.data.batch_remove(added)
     # Formats that repeat a vertex for each face are welded here, so that they can be shaded smoothly.
     points, triangles = np.unique(np.concatenate(corners), axis=0, return_inverse=True)
-    # Blender's order of faces changes from one process to the next, and would change the images' last bits.
-    triangles = triangles.reshape(-1, 3)
+    return points, triangles.reshape(-1, 3)
+
+
+def _sorted(triangles: np.ndarray) -> np.ndarray:
+    """Blender's order of faces can change from one process to the next, and with it the images' last bits."""
     from_lowest = (triangles.argmin(axis=1, keepdims=True) + np.arange(3)) % 3
-    return points, np.unique(np.take_along_axis(triangles, from_lowest, axis=1), axis=0)
+    return np.unique(np.take_along_axis(triangles, from_lowest, axis=1), axis=0)
 
 
-def _mesh(points: np.ndarray, triangles: np.ndarray) -> Mesh:
+def _standing(points: np.ndarray) -> np.ndarray:
     """Scale to the largest that fits a cylinder of radius 1 and height 2, as CLEVR does with its cube."""
     low, high = points.min(axis=0), points.max(axis=0)
     points = points - (*(low + high)[:2] / 2, low[2])
     points /= max(np.hypot(points[:, 0], points[:, 1]).max(), points[:, 2].max() / 2)
     points[:, 2] += 0.002  # a face that lies in the floor's plane would flicker with it
+    return points
 
+
+def _mesh(points: np.ndarray, triangles: np.ndarray) -> Mesh:
+    """A mesh that is shaded smoothly, but for its sharp edges."""
     mesh = bpy.data.meshes.new("shape")
     mesh.from_pydata(points.tolist(), [], triangles.tolist())
     mesh.validate()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -17,7 +18,7 @@ SENSOR_HEIGHT_MM = 24.0  # the height is fixed, so that no frame's shape brings 
 
 
 @dataclass(frozen=True)
-class Shot:
+class SceneObject:
     """One object on the floor."""
 
     shape: str
@@ -27,9 +28,27 @@ class Shot:
     x: float = 0.0
     y: float = 0.0
     rotation: float = 0.0  # degrees about the vertical
+
+
+@dataclass(frozen=True)
+class Shot(SceneObject):
+    """One image: its first object, the camera, the lights and any other objects."""
+
     camera: Point = CAMERA
     lights: tuple[Point, ...] = LIGHTS
     seed: int = 0  # of the path tracer
+    others: tuple[SceneObject, ...] = ()
+
+    @classmethod
+    def of(cls, objects: Sequence[SceneObject], camera: Point, lights: tuple[Point, ...], seed: int) -> Shot:
+        """The shot of one or more objects."""
+        first = {field.name: getattr(objects[0], field.name) for field in fields(SceneObject)}
+        return cls(**first, camera=camera, lights=lights, seed=seed, others=tuple(objects[1:]))
+
+    @property
+    def objects(self) -> tuple[SceneObject, ...]:
+        """All objects, in the order of their numbers in the mask, which start at 1."""
+        return (self, *self.others)
 
 
 def project(points: np.ndarray, camera: Point, width: int, height: int) -> np.ndarray:

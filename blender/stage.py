@@ -1,4 +1,4 @@
-"""The scene: a grey floor, three lights, a camera and one object. It is built once and then only changed."""
+"""The scene: a grey floor, three lights, a camera and the objects. It is built once and then only changed."""
 
 import math
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 
 from leaveout.blender import shapes
 from leaveout.blender.layers import to_linear
-from leaveout.blender.shot import LENS_MM, Point, Shot
+from leaveout.blender.shot import LENS_MM, Point, SceneObject, Shot
 
 # Together these give a face that looks up about the colour that was asked for.
 SKY = 0.3
@@ -52,9 +52,7 @@ class Stage:
             lamp.shape, lamp.energy, lamp.size = "DISK", watts, LAMP_DIAMETER
             self._lamps.append(self._add(lamp))
 
-        self._paint, self._shader = _material("ShaderNodeBsdfPrincipled")
-        self._object = self._add(bpy.data.meshes.new("nothing"))
-        self._object.pass_index = 1
+        self._slots: list[_Slot] = []
 
     def mesh(self, shape: str) -> tuple[shapes.Mesh, np.ndarray]:
         """A shape's mesh and its vertices, made on first use."""
@@ -62,32 +60,58 @@ class Stage:
             mesh = (
                 shapes.from_file(Path(self._files[shape])) if shape in self._files else shapes.built_in(shape)
             )
-            mesh.materials.append(self._paint)
             self._meshes[shape] = mesh, shapes.vertices_of(mesh)
         return self._meshes[shape]
 
-    def arrange(self, shot: Shot) -> np.ndarray:
-        """Set all that a shot decides, and return the object's (n, 3) vertices in the scene."""
-        mesh, vertices = self.mesh(shot.shape)
-        if self._object.data != mesh:
-            self._object.data = mesh
-        turn = math.radians(shot.rotation)
-        self._object.location = (shot.x, shot.y, 0)
-        self._object.rotation_euler = (0, 0, turn)
-        self._object.scale = (shot.size,) * 3
-        for name, value in {"Base Color": (*to_linear(shot.rgb), 1), **MATERIALS[shot.material]}.items():
-            self._shader.inputs[name].default_value = value
+    def arrange(self, shot: Shot) -> list[np.ndarray]:
+        """Set all that a shot decides, and return each object's (n, 3) vertices in the scene."""
+        while len(self._slots) < len(shot.objects):
+            self._slots.append(_Slot(self._add(bpy.data.meshes.new("nothing")), len(self._slots) + 1))
+        for slot in self._slots[len(shot.objects) :]:
+            slot.hide()
         _aim(self.scene.camera, shot.camera)
         for lamp, (light, _) in zip(self._lamps, LAMPS, strict=True):
             _aim(lamp, np.multiply(shot.lights[light], LAMP_DISTANCE))
-        x, y, z = vertices.T * shot.size
-        cos, sin = math.cos(turn), math.sin(turn)
-        return np.stack([shot.x + cos * x - sin * y, shot.y + sin * x + cos * y, z], axis=1)
+        in_use = zip(self._slots, shot.objects, strict=False)
+        return [slot.show(wanted, *self.mesh(wanted.shape)) for slot, wanted in in_use]
 
     def _add(self, data: Any) -> Any:
         thing = bpy.data.objects.new(data.name, data)
         self.scene.collection.objects.link(thing)
         return thing
+
+
+class _Slot:
+    """A Blender object that shows the first, second or a later object of each shot, in paint of its own."""
+
+    def __init__(self, holder: Any, number: int) -> None:
+        self._holder = holder
+        self._holder.pass_index = number  # its value in the mask
+        self._paint, self._shader = _material("ShaderNodeBsdfPrincipled")
+        self._painted: dict[str, shapes.Mesh] = {}
+
+    def show(self, wanted: SceneObject, mesh: shapes.Mesh, vertices: np.ndarray) -> np.ndarray:
+        """Take the object's shape, place and paint, and return its (n, 3) vertices in the scene."""
+        if wanted.shape not in self._painted:
+            self._painted[wanted.shape] = mesh.copy()
+            self._painted[wanted.shape].materials.append(self._paint)
+        if self._holder.data != self._painted[wanted.shape]:
+            self._holder.data = self._painted[wanted.shape]
+        if self._holder.hide_render:
+            self._holder.hide_render = False
+        turn = math.radians(wanted.rotation)
+        self._holder.location = (wanted.x, wanted.y, 0)
+        self._holder.rotation_euler = (0, 0, turn)
+        self._holder.scale = (wanted.size,) * 3
+        for name, value in {"Base Color": (*to_linear(wanted.rgb), 1), **MATERIALS[wanted.material]}.items():
+            self._shader.inputs[name].default_value = value
+        x, y, z = vertices.T * wanted.size
+        cos, sin = math.cos(turn), math.sin(turn)
+        return np.stack([wanted.x + cos * x - sin * y, wanted.y + sin * x + cos * y, z], axis=1)
+
+    def hide(self) -> None:
+        """Take no part in the next render."""
+        self._holder.hide_render = True
 
 
 def _material(kind: str) -> tuple[Any, Any]:

@@ -1,5 +1,8 @@
 """Real Cycles renders, held against geometry and against plain renders of the whole frame."""
 
+import os
+import signal
+import threading
 from contextlib import closing
 from dataclasses import replace
 
@@ -96,3 +99,17 @@ def test_an_image_depends_neither_on_the_process_nor_on_earlier_images(process):
         first = [fresh.render(shot, quality) for quality in (DRAFT, STANDARD)]
     process.render(Shot("cube", COLORS["blue"], "metal", 0.35, camera=(7.0, -6.0, 5.0), seed=4), STANDARD)
     np.testing.assert_equal([process.render(shot, quality) for quality in (STANDARD, DRAFT)][::-1], first)
+
+
+def test_a_gpus_first_render_may_outlast_the_time_out(process, monkeypatch, capsys):
+    """A stopped Blender stands in for one that compiles kernels."""
+    process.render(Shot("cube", RED), DRAFT)
+    pid = process._child._process.pid
+    monkeypatch.setattr(process, "device", "a made-up GPU")
+    monkeypatch.setattr(process, "_timeout", 1)
+    os.kill(pid, signal.SIGSTOP)
+    threading.Timer(2.5, os.kill, (pid, signal.SIGCONT)).start()
+    process.render(Shot("cube", RED), DRAFT)
+    assert process._child._process.pid == pid
+    assert "must compile kernels" in capsys.readouterr().err
+    assert process._seconds_for({"layers": process._child.rendered[0]}, process._child) == 1
