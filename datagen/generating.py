@@ -17,6 +17,7 @@ from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.options import command_arguments
 from leaveout.datagen.source import Plan, Source, Unit
 from leaveout.datagen.sources import built_in_sources
+from leaveout.datagen.splits.binding import link_twins
 from leaveout.datagen.splits.making import compute_split, store_split
 from leaveout.datagen.splits.phrases import match_phrases
 from leaveout.datagen.store.dataset import Dataset
@@ -71,7 +72,7 @@ def generate(
             )
         recipe = replace(recipe, method="leave-out", by=None, leave_out=phrases, skip_absent=False)
     if plan.compositions and recipe.method == "leave-out":
-        match_phrases(recipe, set(plan.compositions))
+        match_phrases(recipe, set(plan.compositions), link_twins(plan.twins))
     identity = json.loads(json.dumps({"source": source.name, "seed": seed, "settings": dict(plan.settings)}))
 
     corrections = corrections_of(source, identity["settings"])

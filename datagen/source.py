@@ -41,6 +41,7 @@ class Plan:
         counts: Tallies made while planning.
         notes: Lines to store and to print.
         disk_bytes: An estimate of the size, which is held against the free disk.
+        twins: Pairs of `compositions` that share groups, so that one is held out with the other.
     """
 
     settings: Mapping[str, Any]
@@ -57,6 +58,7 @@ class Plan:
     counts: Mapping[str, int] = field(default_factory=dict)
     notes: Sequence[str] = ()
     disk_bytes: int = 0
+    twins: Sequence[tuple[str, str]] = ()
 
 
 class Source(Protocol):

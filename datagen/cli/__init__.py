@@ -2,7 +2,7 @@
 
 import typer
 
-from leaveout.datagen.cli import actions, blender, datasets, epic, initializing, own, viewing
+from leaveout.datagen.cli import actions, datasets, epic, initializing, own, viewing
 from leaveout.datagen.cli.generating import DatagenGroup, list_sources, source_command
 from leaveout.datagen.terminal import run_command
 
@@ -15,7 +15,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for source in (
-    blender.blender,
     epic.epic,
     actions.actions,
     own.table,

@@ -12,12 +12,13 @@ from matplotlib.transforms import Affine2D
 
 from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.figures import figure_bytes
-from leaveout.datagen.preview.photos import draw_frames, draw_images
+from leaveout.datagen.preview.photos import draw_frames, draw_images, draw_twins
 from leaveout.datagen.preview.plots import draw_text, draw_vectors
 from leaveout.datagen.preview.sample import FAINT, INK, NOVEL, WIDTH, Sampler, clip, set_height
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.files import replacing
 from leaveout.datagen.store.split import Split
+from leaveout.datagen.structures.scenes import knows_scenes
 
 _FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
 _HEADING = 1.0  # inches
@@ -62,6 +63,8 @@ def preview_figure(dataset: Dataset, split: Split | None = None, seed: int = 0) 
     split = split or dataset.split()
     painters = {"frame": draw_frames, "image": draw_images, "vector": draw_vectors, "text": draw_text}
     draw = next(painter for column, painter in painters.items() if column in dataset.columns)
+    if knows_scenes(dataset):
+        draw = draw_twins
     with matplotlib.rc_context(_STYLE):
         figure = Figure(facecolor="white")
         height = _HEADING + draw(figure, Sampler(dataset, split, np.random.default_rng(seed)))

@@ -36,6 +36,26 @@ def draw_images(figure: Figure, sampler: Sampler) -> float:
     return _MARGIN + down * (tall + 0.5)
 
 
+def draw_twins(figure: Figure, sampler: Sampler) -> float:
+    """Scenes of several objects, each beside its twin, with the boxes of the two named objects."""
+    dataset = sampler.dataset
+    height, width = dataset.columns["image"].shape[:2]
+    step = (WIDTH - 2 * _MARGIN + _GAP) / 6
+    tall = (step - _GAP) * height / width
+    groups = dataset.codes("group")[1]
+    shown = dict.fromkeys(groups[sampler.rows(12 if width > height else 6)].tolist())
+    rows = [row for group in shown for row in np.flatnonzero(groups == group).tolist()]
+    down = math.ceil(len(rows) / 6)
+    for i, row in enumerate(rows):
+        values = dataset[row]
+        bottom = _MARGIN + (down - 1 - i // 6) * (tall + 0.55) + 0.37
+        axes = _tile(figure, values["image"], _MARGIN + i % 6 * step, bottom, step - _GAP, tall)
+        for box, color in zip(values["boxes"], _BOX_COLORS[:2], strict=False):
+            _draw_box(axes, box, color, 0.6)
+        _caption(axes, sampler, row, clip(values["composition"], 40, 2), sampler.part(row), 7)
+    return _MARGIN + down * (tall + 0.55)
+
+
 def draw_frames(figure: Figure, sampler: Sampler) -> float:
     """Frames at their original shape with their boxes, each above its regions and its narration."""
     across = 4

@@ -1,18 +1,21 @@
 """Is a split a real test of composition? Shortcuts, word counts, divergences and duplicates."""
 
 import hashlib
-from collections import Counter
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds_for
 from leaveout.datagen.splits.leaks import part_counts
 from leaveout.datagen.splits.phrases import quoted
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.split import TEST_NOVEL, TRAIN, Split
+from leaveout.datagen.structures.parsing import structures_of
+from leaveout.datagen.structures.structure import Structure
 
 _CONTENT = ("vector", "image", "frame", "text")  # the first of these that exists is what a model sees
 
@@ -21,11 +24,11 @@ def audit(dataset: Dataset, split: Split) -> dict[str, Any]:
     """The audit as JSON values. docs/splits.md explains the keys; `findings` says it in sentences."""
     names, codes = dataset.codes("composition")
     counts = part_counts(split.labels, codes, len(names))
-    words, pairs = Pieces(names, atoms), Pieces(names, compounds)
+    words, pairs = Pieces(names, atoms), Pieces(names, compounds_for(names))
     seen = sorted(zip(words.names, words.count(counts[TRAIN]).astype(int).tolist(), strict=True))
     content = next(name for name in _CONTENT if name in dataset.columns)
     telling = _telling_words(split.held_out)
-    result = {
+    result: dict[str, Any] = {
         "shortcut_attributes": _shortcut_attributes(split.held_out, dataset.manifest.attributes),
         "telling_words": telling,
         "word_counts": dict(seen),
@@ -34,7 +37,38 @@ def audit(dataset: Dataset, split: Split) -> dict[str, Any]:
         "duplicates_of": content,
         "duplicates": _duplicates(dataset, split, content),
     }
+    if (structures := structures_of(names)) is not None:
+        result["bag_of_words"] = _bag_of_words(structures, split.held_out)
     return result | {"findings": _findings(result, split)}
+
+
+def _bag_of_words(structures: Mapping[str, Structure], held_out: Sequence[str]) -> dict[str, float | None]:
+    """What a scorer gets on `test_novel` if it reads every word rightly and ignores their order.
+
+    It must guess among the candidates that have all of a description's words.
+    """
+    words = {name: set(str(structure).split()) for name, structure in structures.items()}
+    having = defaultdict(set)
+    for name, bag in words.items():
+        for word in bag:
+            having[word].add(name)
+    shares: dict[str, list[float]] = {
+        "accuracy": [],
+        "accuracy_all": [],
+        "attribute_swap": [],
+        "role_swap": [],
+    }
+    for name in held_out:
+        wanted = structures[name]
+        alike = set.intersection(*(having[word] for word in words[name]))
+        rivals = {other for other in alike if not structures[other].entails(wanted)}
+        shares["accuracy"].append(1 / (1 + len(rivals.intersection(held_out))))
+        shares["accuracy_all"].append(1 / (1 + len(rivals)))
+        if wanted.attribute_swaps():
+            shares["attribute_swap"].append(0.5)
+        if wanted.role_swaps():
+            shares["role_swap"].append(0.5)
+    return {figure: statistics.fmean(values) if values else None for figure, values in shares.items()}
 
 
 def _telling_words(held_out: Sequence[str]) -> dict[str, list[str]]:
@@ -88,6 +122,11 @@ def _findings(result: dict[str, Any], split: Split) -> list[str]:
         findings.append("One description is left out, so only accuracy_all can score it.")
     elif held:
         findings.append("No single word tells a left-out description from the others.")
+    if held and (bag := result.get("bag_of_words")):
+        findings.append(
+            f"A bag of words can score {bag['accuracy']:.2f} among the left-out descriptions, "
+            f"{bag['accuracy_all']:.2f} among all, and only chance on the swaps."
+        )
     if held:
         counts = result["word_counts"]
         word = min(sorted({word for name in held for word in name.split()}), key=counts.__getitem__)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds
+from leaveout.datagen.splits.divergence import ATOM_ALPHA, COMPOUND_ALPHA, Pieces, atoms, compounds_for
 from leaveout.datagen.store.recipe import Recipe
 
 _ATOM_DIVERGENCE_ALLOWED = 0.02  # as in Keysers et al.
@@ -84,7 +84,9 @@ def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
     """The held-out compositions of fold `recipe.fold`. No two folds of a seed are the same."""
     names = list(counts)
     words = Pieces(names, atoms)
-    cost = _cost(recipe.method, words, Pieces(names, compounds), np.array(list(counts.values()), float))
+    cost = _cost(
+        recipe.method, words, Pieces(names, compounds_for(names)), np.array(list(counts.values()), float)
+    )
     usual = max(1, len(names) // 3) if len(names) < 30 else len(names) // 10 + 7
     sizes = [recipe.count or usual]
     if recipe.method == "no-shortcut" and recipe.count is None:

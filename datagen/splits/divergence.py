@@ -5,6 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from leaveout.datagen.structures.parsing import structures_of
+
 ATOM_ALPHA = 0.5
 COMPOUND_ALPHA = 0.1  # asks whether a test compound occurs in training at all, more than how often
 
@@ -17,6 +19,23 @@ def atoms(composition: str) -> list[str]:
 def compounds(composition: str) -> list[tuple[str, str]]:
     """Every pair of a composition's words."""
     return list(combinations(atoms(composition), 2))
+
+
+def compounds_for(compositions: Iterable[str]) -> Callable[[str], Iterable[Hashable]]:
+    """`compounds`, or for several objects only the bound pairs: two words of one, or a word and its role."""
+    structures = structures_of(compositions)
+    if structures is None:
+        return compounds
+
+    def bound(composition: str) -> list[tuple[str, str]]:
+        structure = structures[composition]
+        pairs = {pair for words in structure.objects for pair in compounds(" ".join(words))}
+        for first, relation, second in structure.relations:
+            pairs.update((word, relation) for word in structure.objects[first])
+            pairs.update((relation, word) for word in structure.objects[second])
+        return sorted(pairs)
+
+    return bound
 
 
 class Pieces:

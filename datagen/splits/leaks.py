@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from leaveout.datagen.splits.binding import rows_showing
 from leaveout.datagen.splits.phrases import quoted, words_of
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.split import LABEL_NAMES, TEST_NOVEL, TRAIN, UNUSED, VAL_NOVEL, Split, chunks
@@ -32,6 +33,8 @@ def find_leaks(dataset: Dataset, split: Split, present: list[set[str]]) -> list[
             leaks.append(f"{LABEL_NAMES[home]} has rows of {quoted(sorted(strays))}, which is not held out")
         if unlearned := words_of(held) - words_of(present[TRAIN]):
             leaks.append(f"no training row has {quoted(sorted(unlearned))}")
+    if shown := np.count_nonzero(rows_showing(dataset, split.recipe.leave_out) & (split.labels == TRAIN)):
+        leaks.append(f"{shown:,} training scenes show {quoted(split.recipe.leave_out)}")
     for columns in (["group"] if "group" in dataset.columns else [], dataset.manifest.key):
         if columns and (leak := _shared_between_parts(dataset, split, columns)):
             leaks.append(leak)

@@ -1,5 +1,6 @@
 """From a recipe to a split that does not leak."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.splits.assigning import assign_groups, assign_rows, count_codes
+from leaveout.datagen.splits.binding import Twins, rows_showing, twins_in, with_twins
 from leaveout.datagen.splits.choosing import choose, choose_share
 from leaveout.datagen.splits.leaks import compositions_by_part, find_leaks
 from leaveout.datagen.splits.lists import listed_labels
@@ -47,14 +49,14 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
         labels = _column_labels(dataset, recipe, rng) if by_column else listed_labels(dataset, recipe, notes)
         held_out = _sort_out_tests(labels, names, codes, notes, strict=not by_column)
     else:
+        twins = twins_in(dataset, names, codes)
         if recipe.method == "leave-out":
-            held_out, notes = match_phrases(recipe, names)
+            held_out, notes = match_phrases(recipe, names, twins)
         else:
-            counts = dict(zip(names, count_codes(codes, len(names)).tolist(), strict=True))
-            held_out = choose_share(counts, recipe) if recipe.method == "share" else choose(counts, recipe)
+            held_out = _choose_held_out(names, codes, twins, recipe)
         held = np.isin(names, held_out)
         if "group" in dataset.columns:
-            labels = assign_groups(codes, dataset.codes("group")[1], held, recipe, rng)
+            labels = _group_labels(dataset, codes, held, recipe, rng, notes)
         else:
             labels = assign_rows(codes, held, recipe, rng)
 
@@ -78,6 +80,38 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
     if leaks := find_leaks(dataset, split, present):
         raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\nChange how it is made.')
     return replace(split, notes=tuple(notes))
+
+
+def _choose_held_out(names: list[str], codes: np.ndarray, twins: Twins, recipe: Recipe) -> list[str]:
+    """Let the recipe's method choose. Twins count as one composition, with the rows of both."""
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, count_codes(codes, len(names)).tolist(), strict=True):
+        counts[min(twins.get(name, [name]))] += count
+    chosen = choose_share(counts, recipe) if recipe.method == "share" else choose(counts, recipe)
+    return sorted(with_twins(chosen, twins))
+
+
+def _group_labels(
+    dataset: Dataset,
+    codes: np.ndarray,
+    held: np.ndarray,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> np.ndarray:
+    """Assign whole groups. One whose scene shows what is left out, without naming it, goes unused."""
+    groups = dataset.codes("group")[1]
+    showing = rows_showing(dataset, recipe.leave_out) & ~held[codes]
+    if not showing.any():
+        return assign_groups(codes, groups, held, recipe, rng)
+    usable = ~np.isin(groups, groups[showing])
+    labels = np.full(len(codes), UNUSED, np.int8)
+    if usable.any():
+        labels[usable] = assign_groups(codes[usable], groups[usable], held, recipe, rng)
+    notes.append(
+        f"{(~usable).sum():,} rows go unused: they or their twins show a leave-out without naming it."
+    )
+    return labels
 
 
 def _differs_from_stored(dataset: Dataset, split: Split) -> bool:

@@ -1,10 +1,13 @@
 """From the phrases of `--leave-out` to held-out compositions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.splits.binding import Twins, with_twins
 from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.structures.parsing import parse_pattern, structures_of
+from leaveout.datagen.structures.structure import Structure
 
 ARTICLES = frozenset(("a", "an", "the"))
 
@@ -22,16 +25,25 @@ def words_of(compositions: Iterable[str]) -> set[str]:
     return {word for composition in compositions for word in composition.split()}
 
 
-def match_phrases(recipe: Recipe, compositions: Collection[str]) -> tuple[list[str], list[str]]:
-    """The compositions that hold all words of some phrase, and notes on the phrases that were skipped."""
+def match_phrases(
+    recipe: Recipe, compositions: Collection[str], twins: Twins | None = None
+) -> tuple[list[str], list[str]]:
+    """The compositions that some phrase is true of, with their twins, and notes on skipped phrases."""
     vocabulary = {word.casefold() for word in words_of(compositions)}
     bags = {composition: Counter(composition.casefold().split()) for composition in compositions}
+    structures = structures_of(compositions) if recipe.leave_out else None
     held: set[str] = set()
     absent, needed = [], []
     for phrase in recipe.leave_out:
-        words = [word for word in phrase.casefold().split() if word in vocabulary or word not in ARTICLES]
-        wanted = Counter(words)
-        matches = {composition for composition, bag in bags.items() if words and wanted <= bag}
+        if structures is None:
+            words = [word for word in phrase.casefold().split() if word in vocabulary or word not in ARTICLES]
+            wanted = Counter(words)
+            matches = {composition for composition, bag in bags.items() if words and wanted <= bag}
+        else:
+            pattern = parse_pattern(phrase)
+            words = [word for each in pattern.objects for word in each]
+            matches = {name for name, structure in structures.items() if structure.entails(pattern)}
+            matches = with_twins(matches, twins or {}) if words or pattern.relations else set()
         if not matches and not recipe.skip_absent:
             raise _no_match(phrase, [word for word in words if word not in vocabulary], vocabulary, bags)
         if not matches:
@@ -40,6 +52,8 @@ def match_phrases(recipe: Recipe, compositions: Collection[str]) -> tuple[list[s
             needed.append(phrase)
         else:
             held |= matches
+    if structures is not None:
+        _check_structures_remain(recipe.leave_out, structures, held, bool(twins))
     check_words_remain(sorted(held), bags.keys() - held)
     skipped = {"the data has no such rows": absent, "training would lose a word": needed}
     notes = [f"Not left out, as {why}: {quoted(phrases)}." for why, phrases in skipped.items() if phrases]
@@ -52,6 +66,28 @@ def check_words_remain(held_out: Sequence[str], trained: Iterable[str]) -> None:
         takers = [composition for composition in held_out if word in composition.split()]
         remedy = "Keep one of them in training." if len(takers) > 1 else "Leave out something else."
         raise LeaveoutError(f'leaving out {quoted(takers)} leaves no training row with "{word}".\n{remedy}')
+
+
+def _check_structures_remain(
+    phrases: Sequence[str], structures: Mapping[str, Structure], held: set[str], has_twins: bool
+) -> None:
+    """Refuse to lose a relation or a word. It names the phrases, since each covers many compositions."""
+
+    def terms(names: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        for name in names:
+            found.update(f'"{word}"' for words in structures[name].objects for word in words)
+            found.update(f'the relation "{relation}"' for _, relation, _ in structures[name].relations)
+        return found
+
+    remaining = structures.keys() - held
+    if lost := terms(held) - terms(remaining):
+        what = f" with {max(lost)}" if remaining else ""
+        reason = ", since each description takes its twin with it" if has_twins else ""
+        raise LeaveoutError(
+            f"leaving out {quoted(phrases)} leaves no training row{what}{reason}.\n"
+            'Leave out less, such as one object ("red cube") or one role ("cube left of anything").'
+        )
 
 
 def _no_match(phrase: str, unknown: list[str], vocabulary: set[str], known: Iterable[str]) -> LeaveoutError:

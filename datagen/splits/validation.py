@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.splits.binding import twins_in, with_twins
 from leaveout.datagen.splits.choosing import WordBudget
 from leaveout.datagen.splits.leaks import part_counts
 from leaveout.datagen.store.dataset import Dataset
@@ -28,11 +29,13 @@ def hold_out_for_validation(
     trained = {names[code]: int(counts[TRAIN, code]) for code in np.flatnonzero(counts[TRAIN])}
     wanted = max(1, round(recipe.val_novel * len(trained)))
 
-    budget = WordBudget(trained)
+    budget, twins = WordBudget(trained), twins_in(dataset, names, codes)
     chosen: list[str] = []
     for code in rng.permutation(np.flatnonzero(counts[donors].sum(axis=0))):
-        if len(chosen) < wanted and budget.take(names[code]):
-            chosen.append(names[code])
+        if len(chosen) < wanted and names[code] not in chosen:
+            together = sorted(with_twins([names[code]], twins) & trained.keys())
+            if all(budget.take(name) for name in together):
+                chosen += together
 
     is_chosen = np.isin(names, chosen)[codes]
     moving = is_chosen & np.isin(labels, donors)

@@ -1,4 +1,4 @@
-"""Single objects on a grey floor, rendered by Blender's Cycles."""
+"""Render objects with Blender, with masks and true factors."""
 
 from leaveout.datagen.sources.blender.source import Blender
 

@@ -20,12 +20,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from leaveout.blender.quality import Quality
+from leaveout.blender.quality import CPU, Quality
 from leaveout.blender.shot import Shot
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.terminal import note
 
 ATTEMPTS = 3
+KERNEL_SECONDS = (
+    1800  # Cycles may compile a GPU's kernels for ten minutes, and longer when workers share the CPU
+)
 
 
 class _Failure(Exception):
@@ -67,7 +70,7 @@ class BlenderProcess:
                 if self._child is None:
                     self._child = _Child()
                     self.device = self._child.ask(self._setup, self._timeout)[0]["device"]
-                return self._child.ask(request, self._timeout)
+                return self._child.ask(request, self._seconds_for(request, self._child))
             except _Failure as failure:
                 self.close()
                 cause = f"Blender {failure} while {task}"
@@ -81,11 +84,22 @@ class BlenderProcess:
             "raise --timeout or try --device cpu, and run the command again."
         )
 
+    def _seconds_for(self, request: Mapping[str, Any], child: _Child) -> float:
+        """The time-out, and time to compile kernels if a GPU renders these layers for the first time."""
+        layers = request.get("layers")
+        if self.device == CPU or layers is None or layers in child.rendered:
+            return self._timeout
+        if not child.rendered:
+            note(f"The first render on {self.device} may take ten minutes, if Cycles must compile kernels.")
+        child.rendered.append(layers)
+        return self._timeout + KERNEL_SECONDS
+
 
 class _Child:
     """One life of `python -m blender`, whose docstring has the protocol."""
 
     def __init__(self) -> None:
+        self.rendered: list[Any] = []  # the qualities that a GPU has been asked for
         scratch = Path(tempfile.gettempdir(), f"leaveout-blender-{os.urandom(8).hex()}")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`_end` closes it)
         self._process = subprocess.Popen(

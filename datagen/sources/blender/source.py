@@ -1,56 +1,62 @@
-"""The Blender source: which shots to take, and the rows that they become."""
+"""The Blender source: its options, checked. `single.py` and `scenes.py` plan and render the images."""
 
 from __future__ import annotations
 
-import hashlib
 import importlib.util
 import math
+import platform
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from leaveout.blender.quality import QUALITIES
-from leaveout.blender.shot import CAMERA, LIGHTS, Shot, in_view
+from leaveout.blender.shot import Shot
 from leaveout.datagen.errors import LeaveoutError, check_range, require
-from leaveout.datagen.source import Count, Plan, Provenance, Rows, Unit
+from leaveout.datagen.source import Count, Option, Plan, Rows, Unit
 from leaveout.datagen.sources.blender.process import BlenderProcess
+from leaveout.datagen.sources.blender.scenes import Scenes
+from leaveout.datagen.sources.blender.single import SingleObjects
+from leaveout.datagen.sources.blender.studio import Studio
 from leaveout.datagen.sources.blender.world import Description, Names, World
-from leaveout.datagen.store.recipe import Recipe
 
 SCENE_VERSION = 1  # raise it when the pixels change, so that no data set mixes two looks
 DEVICES = ("auto", "cpu", "gpu", "cuda")
-SIZE_RANGE = (0.5, 0.9)  # where sizes have no words
-REACH = 2.5  # the farthest that x and y go from 0
 UNIT_ROWS = {"draft": 150, "standard": 40, "reference": 1}  # at 320 × 240: what a kill may cost
 MOST_UNITS = 1_000_000
-
-COLUMNS = {
-    "text": 'the description as a phrase, such as "a red cube"',
-    "composition": "its words, in the order size, colour, material, shape",
-    "image": "the render, sRGB",
-    "mask": "1 where a pixel's centre sees the object, else 0",
-    "box": "the mask's (left, top, right, bottom) in pixels; right and bottom lie just outside it",
-    "color": "the colour's word",
-    "shape": "the shape's word",
-    "material": "the material's word",
-    "size": "the radius of the upright cylinder, twice as high, that just holds the object, in scene units",
-    "x": "the object's place on the floor, in scene units",
-    "y": "the object's place on the floor, in scene units",
-    "rotation": "the object's turn about the vertical, in degrees, anticlockwise from above",
-    "camera": "the camera's (x, y, z), in scene units; it faces the origin",
-    "lights": "for the key, fill and back light, an (x, y, z) on its line to the origin",
-}
+SCENE_IMAGES = 2000
+SCENE_COLORS = "red,green,blue,yellow,purple,cyan"  # the paper's three are too few for twins of two shapes
 
 
 @dataclass(frozen=True)
 class Blender:
-    """Renders of every description of a world. docs/sources/blender.md explains each option."""
+    """Render one or several objects with Blender's Cycles, with masks, boxes and true factors.
+
+    Args:
+        n_per_desc: Images of each single object. Seen ones get a fifth more for each of val and test_seen.
+        quality: draft, standard or reference.
+        preset: Default colours and leave-out: paper, or cogent (CLEVR-CoGenT's split).
+        colors: CLEVR's names, 'clevr' for all eight, or hex codes: 'red,orange=#ff8800'.
+        shapes: cube, sphere, cylinder, cone, pyramid, torus, capsule, monkey, or mesh files:
+            'cube,teapot=pot.obj'.
+        materials: Put materials in the descriptions: 'rubber,metal'. Else all is rubber.
+        sizes: Put sizes in the descriptions: 'small,large,huge=1.1'. Else size is random.
+        rotation: Turn each object by up to this many degrees.
+        camera_jitter: Move the camera by up to this; CLEVR has 0.5.
+        light_jitter: Move each light by up to this; CLEVR has 1.
+        resolution: WIDTHxHEIGHT, or one number for a square.
+        device: auto, cpu, gpu (of any make) or cuda.
+        timeout: Seconds that one image may take before Blender is started again.
+        objects: Objects in each image, from 1 to 5. Of several, the description names two, and each image
+            has a twin in which those two have exchanged their attributes.
+        relations: Say where the two named objects stand: left of, right of, in front of or behind.
+        n: Images in all, twins included, where there are several objects.
+    """
 
     name: ClassVar[str] = "blender"
 
@@ -64,12 +70,16 @@ class Blender:
     rotation: float = 0.0
     camera_jitter: float = 0.0
     light_jitter: float = 0.0
-    resolution: str | int | tuple[int, int] = (320, 240)
+    resolution: str | int | tuple[int, int] = "320x240"
     device: str = "auto"
     timeout: float | None = None
+    objects: int = 1
+    relations: bool = False
+    n: Annotated[int | None, Option(shown_default=str(SCENE_IMAGES))] = None
 
     def __post_init__(self) -> None:
         check_range("--n-per-desc", self.n_per_desc, 1, 1_000_000)
+        check_range("--objects", self.objects, 1, 5)
         check_range("--rotation", self.rotation, 0, 360)
         check_range("--camera-jitter", self.camera_jitter, 0, 1)
         check_range("--light-jitter", self.light_jitter, 0, 2)
@@ -78,110 +88,43 @@ class Blender:
         for what, value, known in (("quality", self.quality, QUALITIES), ("device", self.device, DEVICES)):
             if value not in known:
                 raise LeaveoutError(f'there is no {what} "{value}".\nUse one of: {", ".join(known)}.')
-        # Refused here, since listing that many units would take long before the free disk is checked.
-        if len(self._world.descriptions()) * self.n_per_desc > MOST_UNITS * self._unit_rows:
-            raise LeaveoutError(
-                f"these flags ask for over {MOST_UNITS * self._unit_rows:,} images, the limit at this "
-                "quality and resolution.\nLower --n-per-desc, or name fewer words."
-            )
+        if self.objects == 1:
+            self._check_single_objects()
+        elif self.n_per_desc != Blender.n_per_desc:
+            raise LeaveoutError("--n-per-desc is for single objects.\nWith --objects, count images with --n.")
+        else:
+            self._scenes.check()
+
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether each worker should get a GPU of its own, where there are several."""
+        return self.device != "cpu"
+
+    @staticmethod
+    def corrections(settings: Mapping[str, Any]) -> list[str]:
+        """The corrections that have changed the rows of a data set with these settings."""
+        if any(shape == "mesh" or shape.endswith("=mesh") for shape in settings["shapes"]):
+            return ["meshes that are two-sided, unevenly wound or far from the origin render rightly"]
+        return []
 
     def plan(self, seed: int) -> Plan:
-        """Check the meshes, and cut each description's shots into units."""
-        if importlib.util.find_spec("bpy") is None:
-            require("bpy", "blender")
+        """Check that Blender runs and the meshes load, and cut the shots into units."""
+        _check_bpy()
         with closing(self._process) as process:
-            digests = {word: process.digest(word) for word in self._world.files}
-        world, left_out = self._world, self._world.left_out()
-        descriptions = world.descriptions()
-        # All n_per_desc images of a seen description train, so val and test_seen each get a fifth more.
-        extra = math.ceil(self.n_per_desc / 5)
-        share = extra / (self.n_per_desc + 2 * extra)
-        units = []
-        for number, description in enumerate(descriptions):
-            novel = any(set(pair) <= set(description.words) for pair in left_out)
-            count = self.n_per_desc + (0 if novel else 2 * extra)
-            parts = math.ceil(count / self._unit_rows)
-            for part in range(parts):
-                takes = range(count * part // parts, count * (part + 1) // parts)
-                spec, fingerprint = (description, seed, takes), digests.get(description.shape, "")
-                units.append(Unit(f"d{number:05d}_{part:07d}", spec, fingerprint, len(takes)))
-
-        varies = {"color": len(world.colors) > 1, "shape": len(world.shapes) > 1}
-        varies |= {"material": len(world.materials) > 1, "size": len(world.sizes) != 1}
-        varies |= {"x": True, "y": True, "rotation": self.rotation > 0}
-        return Plan(
-            settings=self._settings(),
-            units=units,
-            columns=COLUMNS,
-            provenance=Provenance("synthetic", "single objects rendered by Blender's Cycles"),
-            split=Recipe(leave_out=tuple(map(" ".join, left_out)), val=share, test=share),
-            compositions=[" ".join(description.words) for description in descriptions],
-            attributes=world.attributes(),
-            factors=[factor for factor, does in varies.items() if does],
-            libraries=("bpy",),
-            notes=() if left_out else ("Fewer than two attributes vary, so nothing is left out by default.",),
-            disk_bytes=sum(unit.size for unit in units) * math.prod(self._frame) * 4,
-        )
+            meshes = {word: process.digest(word) for word in self._studio.world.files}
+        images = self._single if self.objects == 1 else self._scenes
+        plan = images.plan(self._settings(), seed, self._unit_rows, meshes)
+        pixels = sum(unit.size for unit in plan.units) * math.prod(self._studio.frame)
+        return replace(plan, libraries=("bpy",), disk_bytes=4 * pixels)
 
     def shot(self, description: Description, seed: int, take: int) -> Shot:
-        """Draw a description's scene number `take`.
-
-        Each has a generator of its own, so it is the same scene at any quality, count or number of units.
-        """
-        world = self._world
-        words = hashlib.sha256(" ".join(description.words).encode()).digest()
-        rng = np.random.default_rng([seed, take, int.from_bytes(words[:8])])
-        size, rotation, cycles_seed = (
-            rng.uniform(*SIZE_RANGE),
-            rng.uniform(0, self.rotation),
-            rng.integers(2**31),
-        )
-        camera = tuple((CAMERA + rng.uniform(-1, 1, 3) * self.camera_jitter).tolist())
-        lights = tuple(map(tuple, (LIGHTS + rng.uniform(-1, 1, (3, 3)) * self.light_jitter).tolist()))
-        # A place must suit the largest object, or it would give away the size. Narrow frames need the middle.
-        largest = max(world.sizes.values(), default=SIZE_RANGE[1])
-        for reach in np.linspace(REACH, 0, 200):
-            x, y = rng.uniform(-reach, reach, 2).tolist()
-            if in_view(x, y, largest, camera, *self._frame):
-                break
-        shape = world.shapes[description.shape]
-        return Shot(
-            shape=description.shape if isinstance(shape, Path) else shape,
-            rgb=world.colors[description.color],
-            material=world.materials.get(description.material, "rubber"),
-            size=world.sizes.get(description.size, size),
-            x=x,
-            y=y,
-            rotation=rotation,
-            camera=camera,
-            lights=lights,
-            seed=int(cycles_seed),
-        )
+        """The scene of a single object's image number `take`."""
+        return self._single.shot(description, seed, take)
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count]:
         """Render the unit's shots, one row at a time."""
-        description, seed, takes = unit.spec
-        composition = " ".join(description.words)
-        for take in takes:
-            shot = self.shot(description, seed, take)
-            image, mask = self._process.render(shot, QUALITIES[self.quality])
-            ys, xs = np.nonzero(mask)
-            box = (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1) if len(xs) else (0, 0, 0, 0)
-            factors = ("size", "x", "y", "rotation", "camera", "lights")
-            yield {
-                "text": [f"{'an' if composition[0] in 'aeiou' else 'a'} {composition}"],
-                "composition": [composition],
-                "image": image[None],
-                "mask": mask[None],
-                "box": np.array([box], np.float32),
-                "color": [description.color],
-                "shape": [description.shape],
-                "material": [description.material or shot.material],
-                **{factor: np.array([getattr(shot, factor)], np.float32) for factor in factors},
-            }
-            yield Count(f"rendered on {self._process.device}")
-            if not len(xs):
-                yield Count("with an object too thin to cover a pixel (empty mask and box)")
+        images = self._single if self.objects == 1 else self._scenes
+        return images.rows(unit, self._process, QUALITIES[self.quality])
 
     def close(self) -> None:
         """End the Blender process, if one runs."""
@@ -190,18 +133,42 @@ class Blender:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_process"}
 
-    @cached_property
-    def _world(self) -> World:
-        return World(self.preset, self.colors, self.shapes, self.materials, self.sizes)
+    def _check_single_objects(self) -> None:
+        if self.relations or self.n is not None:
+            flag = "--relations" if self.relations else "--n"
+            raise LeaveoutError(
+                f"{flag} is for scenes of several objects.\n"
+                "Add --objects 2, or leave it out and count single objects with --n-per-desc."
+            )
+        # Refused here, since listing that many units would take long before the free disk is checked.
+        if len(self._studio.world.descriptions()) * self.n_per_desc > MOST_UNITS * self._unit_rows:
+            raise LeaveoutError(
+                f"these flags ask for over {MOST_UNITS * self._unit_rows:,} images, the limit at this "
+                "quality and resolution.\nLower --n-per-desc, or name fewer words."
+            )
 
     @cached_property
-    def _frame(self) -> tuple[int, int]:
-        return _read_resolution(self.resolution)
+    def _studio(self) -> Studio:
+        colors = self.colors
+        if colors is None and self.objects > 1 and self.preset == "paper":
+            colors = SCENE_COLORS
+        world = World(self.preset, colors, self.shapes, self.materials, self.sizes)
+        frame = _read_resolution(self.resolution)
+        return Studio(world, frame, self.rotation, self.camera_jitter, self.light_jitter)
+
+    @property
+    def _single(self) -> SingleObjects:
+        return SingleObjects(self._studio, self.n_per_desc)
+
+    @property
+    def _scenes(self) -> Scenes:
+        return Scenes(self._studio, self.objects, self.relations, SCENE_IMAGES if self.n is None else self.n)
 
     @property
     def _cost(self) -> float:
-        """The work of an image, at least 1, in frames of 320 × 240."""
-        return max(1, math.prod(self._frame) / (320 * 240), (self._frame[1] / 240) ** 2)
+        """The work of an image, at least 1, in frames of 320 × 240 with one object."""
+        width, height = self._studio.frame
+        return self.objects * max(1, width * height / (320 * 240), (height / 240) ** 2)
 
     @property
     def _unit_rows(self) -> int:
@@ -209,32 +176,53 @@ class Blender:
 
     @cached_property
     def _process(self) -> BlenderProcess:
-        timeout = self.timeout or 300 + self._cost * (1500 if self.quality == "reference" else 15)
-        return BlenderProcess(*self._frame, self._world.files, self.device, round(timeout))
+        seconds_a_frame = 1500 if self.quality == "reference" else 15
+        timeout = self.timeout or 300 + self._cost * seconds_a_frame
+        return BlenderProcess(*self._studio.frame, self._studio.world.files, self.device, round(timeout))
 
     def _settings(self) -> dict[str, Any]:
-        world = self._world
-        shapes = {word: "mesh" if word in world.files else shape for word, shape in world.shapes.items()}
+        world = self._studio.world
+        shapes = dict(world.shapes) | dict.fromkeys(world.files, "mesh")
+        counts: dict[str, Any] = {"n_per_desc": self.n_per_desc}
+        if self.objects > 1:
+            counts = {"objects": self.objects, "relations": self.relations, "n": self._scenes.images}
         return {
             "scene_version": SCENE_VERSION,
-            "n_per_desc": self.n_per_desc,
+            **counts,
             "quality": self.quality,
             "preset": self.preset,
             # Lists, since their order numbers the rows.
             "colors": [f"{word}=#{bytes(rgb).hex()}" for word, rgb in world.colors.items()],
-            **{
-                flag: [word if word == value else f"{word}={value}" for word, value in words.items()]
-                for flag, words in (
-                    ("shapes", shapes),
-                    ("materials", world.materials),
-                    ("sizes", world.sizes),
-                )
-            },
+            "shapes": _as_typed(shapes),
+            "materials": _as_typed(world.materials),
+            "sizes": _as_typed(world.sizes),
             "rotation": float(self.rotation),
             "camera_jitter": float(self.camera_jitter),
             "light_jitter": float(self.light_jitter),
-            "resolution": list(self._frame),
+            "resolution": list(self._studio.frame),
         }
+
+
+def _as_typed(words: Mapping[str, Any]) -> list[str]:
+    return [word if word == value else f"{word}={value}" for word, value in words.items()]
+
+
+def _check_bpy() -> None:
+    """Say how to get bpy, or that it cannot be had here: bpy 4.5 has wheels for few platforms."""
+    if importlib.util.find_spec("bpy") is not None:
+        return
+    elsewhere = "A data set that is rendered elsewhere can be copied here; nothing else needs Blender."
+    if platform.system() == "Linux" and platform.machine() != "x86_64":
+        raise LeaveoutError(
+            f"rendering needs Blender's bpy 4.5, which has no wheel for Linux on {platform.machine()}.\n"
+            f"Render on x86-64 Linux or on a Mac. {elsewhere}"
+        )
+    if sys.version_info[:2] != (3, 11):
+        raise LeaveoutError(
+            f"rendering needs Blender's bpy 4.5, which has no wheel for Python {platform.python_version()}.\n"
+            f'Install leaveout under Python 3.11, with: pip install ".[blender]". {elsewhere}'
+        )
+    require("bpy", "blender")
 
 
 def _read_resolution(resolution: str | int | tuple[int, int]) -> tuple[int, int]:

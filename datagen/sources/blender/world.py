@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from leaveout.blender.shot import SceneObject
 from leaveout.datagen.errors import LeaveoutError, check_range
 
 T = TypeVar("T")
@@ -85,6 +86,21 @@ class World:
         axes = [list(axis) or [""] for axis in (self.sizes, self.colors, self.materials, self.shapes)]
         return [Description(*words) for words in itertools.product(*axes)]
 
+    def scene_object(
+        self, description: Description, size: float, x: float, y: float, rotation: float
+    ) -> SceneObject:
+        """What the words stand for, at a place. `size` counts only if no word gives one."""
+        shape = self.shapes[description.shape]
+        return SceneObject(
+            shape=description.shape if isinstance(shape, Path) else shape,
+            rgb=self.colors[description.color],
+            material=self.materials.get(description.material, "rubber"),
+            size=self.sizes.get(description.size, size),
+            x=x,
+            y=y,
+            rotation=rotation,
+        )
+
     def left_out(self) -> list[tuple[str, str]]:
         """The pairs of words that the default split holds out.
 
@@ -106,16 +122,26 @@ class World:
             first, second = ([word for word in axis if word not in used] for axis in axes[:2])
             wanted += zip(first, second, strict=False)
         for pair in wanted:
-            if _linked(*pair, seen - {pair}):
+            if are_linked(*pair, seen - {pair}):
                 seen.remove(pair)
         return [pair for pair in wanted if pair not in seen]
 
 
-def _linked(word: str, other: str, pairs: set[tuple[str, str]]) -> bool:
-    reached = {word}
-    while more := {each for pair in pairs if not reached.isdisjoint(pair) for each in pair} - reached:
-        reached |= more
+def are_linked(word: str, other: str, pairs: set[tuple[str, str]]) -> bool:
+    """Whether a chain of pairs leads from one word to the other."""
+    reached, size = {word}, 0
+    while len(reached) > size:
+        size = len(reached)
+        for pair in pairs:
+            if not reached.isdisjoint(pair):
+                reached.update(pair)
     return other in reached
+
+
+def with_article(description: Description) -> str:
+    """The description as a phrase, such as "an orange cube"."""
+    phrase = " ".join(description.words)
+    return f"an {phrase}" if phrase[0] in "aeiou" else f"a {phrase}"
 
 
 def _items(names: Names) -> list[str]:

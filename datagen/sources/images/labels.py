@@ -8,6 +8,7 @@ from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sheets import Sheet, column_key
 from leaveout.datagen.sources.descriptions import from_columns, from_sentence, is_missing
 from leaveout.datagen.sources.images.listing import Listing, Picture, printable
+from leaveout.datagen.structures.wording import in_one_wording
 
 _FILE_COLUMNS = (
     *("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name"),
@@ -124,6 +125,7 @@ def _descriptions(
     cells = sheet.column(words[0] if words else str(sentence))
     texts = sheet.column("text") if sentence == "composition" and not words and sheet.has("text") else cells
     compositions = ["" if is_missing(cell) else from_sentence(cell) for cell in cells]
+    compositions = in_one_wording(compositions, notes)
     return [
         " ".join(text.split()) or each for text, each in zip(texts, compositions, strict=True)
     ], compositions

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.pictures import SUFFIXES
 from leaveout.datagen.sources.descriptions import from_sentence
+from leaveout.datagen.structures.wording import in_one_wording
 
 _PART_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "testing")
 _UNREAD = (".heic", ".heif", ".cr2", ".cr3", ".nef", ".arw", ".dng", ".svg", ".psd", ".exr")
@@ -91,9 +92,10 @@ def describe_by_folder(root: Path, files: list[str], listing: Listing) -> None:
     words = {path: from_sentence(" ".join(parts)) for path, parts in folders.items()}
     if not any(" " in each for each in words.values()):  # then "red-cube" is two words, not one value
         words = {path: from_sentence(re.sub(r"(?<=\w)-(?=\w)", " ", each)) for path, each in words.items()}
+    compositions = dict(zip(words, in_one_wording(list(words.values()), listing.notes), strict=True))
     for file, path in paths.items():
         if words[path]:
-            listing.pictures.append(Picture(file, words[path], words[path]))
+            listing.pictures.append(Picture(file, words[path], compositions[path]))
         else:
             listing.counts["images skipped: in no description's folder"] += 1
     if not listing.pictures:

@@ -1,7 +1,10 @@
 """Flags, descriptions, default leave-outs and shots: all that is decided before Blender starts."""
 
+import platform
 import re
+import sys
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from hypothesis import strategies as st
 from leaveout.blender.shot import CAMERA, LIGHTS, project
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sources.blender import Blender
+from leaveout.datagen.sources.blender import source as source_module
 from leaveout.datagen.sources.blender.world import COLORS, SHAPES, Description
 
 
@@ -144,3 +148,16 @@ def test_units_are_short_and_hold_each_take_once(flags, most):
         *range(140)
     ]
     assert max(unit.size for unit in units) <= most
+
+
+@pytest.mark.parametrize(
+    ("python", "machine", "message"),
+    [((3, 13, 0), "x86_64", "no wheel for Python"), ((3, 11, 0), "aarch64", "no wheel for Linux on aarch64")],
+)
+def test_a_machine_without_a_wheel_of_bpy_is_told_so(monkeypatch, python, machine, message):
+    monkeypatch.setitem(sys.modules, "bpy", None)
+    monkeypatch.setattr(source_module, "sys", SimpleNamespace(version_info=python))
+    monkeypatch.setattr(platform, "system", lambda: "Linux")
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(LeaveoutError, match=message):
+        Blender().plan(0)

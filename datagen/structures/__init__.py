@@ -1,0 +1,1 @@
+"""Descriptions of several objects: their structure, how to read it, and what is true of each row."""
