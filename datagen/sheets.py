@@ -9,7 +9,7 @@ import unicodedata
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any, TextIO
 
 from leaveout.datagen.charsets import decode
 from leaveout.datagen.errors import LeaveoutError, require
+from leaveout.datagen.terminal import progress
 
 _Line = tuple[int, list[str]]  # a row's line number, and its cells
 
@@ -32,15 +33,11 @@ def column_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """A table of text. Every row is as wide as the header, and columns are found by `column_key`."""
+class Header:
+    """The names of a table's columns, which are found by `column_key`."""
 
     name: str  # the file's name, for messages
     header: list[str]
-    rows: list[list[str]]
-    lines: list[int]  # where each row starts in the file, from 1
-    delimiter: str = ""  # empty for a workbook
-    notes: tuple[str, ...] = ()  # guesses that the user should hear of
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -68,6 +65,16 @@ class Sheet:
             )
         return found[0]
 
+
+@dataclass(frozen=True)
+class Sheet(Header):
+    """A table of text. Every row is as wide as the header."""
+
+    rows: list[list[str]]
+    lines: list[int]  # where each row starts in the file, from 1
+    delimiter: str = ""  # empty for a workbook
+    notes: tuple[str, ...] = ()  # guesses that the user should hear of
+
     def column(self, column: str) -> list[str]:
         at = self.index(column)
         return [row[at] for row in self.rows]
@@ -94,31 +101,39 @@ def read_sheet(
     if not path.exists() or path.is_dir():
         raise LeaveoutError(f"{path} is not a file.\nGive the path of a CSV, TSV or xlsx table.")
     data = path.read_bytes()
-    notes: list[str] = []
-    delimiter = ""
-    if data.startswith(b"PK\x03\x04"):
-        worksheets = _worksheets(data, path.name)
-        lines = max(
-            worksheets.values(), key=lambda rows: _fit(rows[:_HEADER_WITHIN], required)[0], default=[]
-        )
-        if len(worksheets) > 1:
-            title = next(title for title, rows in worksheets.items() if rows is lines)
-            notes.append(f'{path.name} has {len(worksheets)} worksheets; "{title}" was read.')
-    else:
-        text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", decode(data, path, encoding)).rstrip("\x1a")
-        delimiter = max(_DELIMITERS, key=lambda each: _fit(_sample(text, each), required))
-        lines = list(_split(text, delimiter, path.name))
+    if not data.startswith(b"PK\x03\x04"):
+        return parse_sheet(decode(data, path, encoding), path.name, required)
+    worksheets = _worksheets(data, path.name)
+    title = max(worksheets, key=lambda each: _fit(worksheets[each][:_HEADER_WITHIN], required)[0], default="")
+    sheet = _from_lines(worksheets.get(title, []), path.name, required)
+    if len(worksheets) > 1:
+        return replace(sheet, notes=(f'{path.name} has {len(worksheets)} worksheets; "{title}" was read.',))
+    return sheet
+
+
+def parse_sheet(text: str, name: str, required: Sequence[str] = ()) -> Sheet:
+    """The table in a text. `name` is its file's, for messages."""
+    text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", text).rstrip("\x1a")
+    delimiter = max(_DELIMITERS, key=lambda each: _fit(_sample(text, each), required))
+    lines = []
+    with progress(text.count("\n"), f"Reading {name}", "line") as advance:
+        for line in _split(text, delimiter, name):
+            lines.append(line)
+            advance(1)
+    return replace(_from_lines(lines, name, required), delimiter=delimiter)
+
+
+def _from_lines(lines: list[_Line], name: str, required: Sequence[str]) -> Sheet:
     if not lines:
-        raise LeaveoutError(f"{path.name} is empty.\nGive a table with a header row.")
+        raise LeaveoutError(f"{name} is empty.\nGive a table with a header row.")
     start = _header_place(lines[:_HEADER_WITHIN], required)
     header = lines[start][1]
-    if absent := [name for name in required if column_key(name) not in map(column_key, header)]:
-        raise _missing(path.name, absent, header)
-    body = [
-        (line, _widen(row, len(header), path.name, line)) for line, row in lines[start + 1 :] if row != header
-    ]
-    rows, numbers = [row for _, row in body], [line for line, _ in body]
-    return Sheet(path.name, header, rows, numbers, delimiter, tuple(notes))
+    keys = set(map(column_key, header))
+    if absent := [column for column in required if column_key(column) not in keys]:
+        raise _missing(name, absent, header)
+    body = [(line, row) for line, row in lines[start + 1 :] if row != header]
+    rows = [_widen(row, len(header), name, line) for line, row in body]
+    return Sheet(name, header, rows, [line for line, _ in body])
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[Any]]) -> None:
@@ -132,6 +147,12 @@ def write_csv(file: TextIO, rows: Iterable[Sequence[Any]]) -> None:
     )
 
 
+def clean_cell(cell: str) -> str:
+    """A cell without the space around it, and without the apostrophe that `write_csv` adds."""
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
 def _missing(name: str, absent: Sequence[str], header: Sequence[str]) -> LeaveoutError:
     wanted = " or ".join(f'"{column}"' for column in absent)
     present = ", ".join(cell[:40] for cell in header[:40] if cell)
@@ -142,10 +163,10 @@ def _missing(name: str, absent: Sequence[str], header: Sequence[str]) -> Leaveou
 
 
 def _cells(row: Iterable[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
+    cells = list(map(clean_cell, row))
     while cells and not cells[-1]:
         cells.pop()
-    return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+    return cells
 
 
 def _split(text: str, delimiter: str, name: str, strict: bool = True) -> Iterator[_Line]:
@@ -179,8 +200,12 @@ def _header_place(lines: Sequence[_Line], required: Sequence[str]) -> int:
     """The first row that names most of the required columns, and is about as full as the usual row."""
     filled = [sum(map(bool, row)) for _, row in lines]
     usual = max(Counter(filled).items(), key=lambda item: item[0] * item[1])[0]
-    full = [count > usual / 2 and len(row) >= usual for count, (_, row) in zip(filled, lines, strict=True)]
-    return max(range(len(lines)), key=lambda i: (_named(lines[i][1], required), full[i]))
+
+    def merit(place: int) -> tuple[int, bool]:
+        row = lines[place][1]
+        return _named(row, required), filled[place] > usual / 2 and len(row) >= usual
+
+    return max(range(len(lines)), key=merit)
 
 
 def _fit(lines: Sequence[_Line], required: Sequence[str]) -> tuple[int, bool, int]:
@@ -213,7 +238,7 @@ def _worksheets(data: bytes, name: str) -> dict[str, list[_Line]]:
         ) from error
     worksheets = {}
     for sheet in book.worksheets:
-        grid = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+        grid = [list(map(cell_text, row)) for row in sheet.iter_rows(values_only=True)]
         for span in sheet.merged_cells.ranges:  # a label merged downwards holds for all its rows
             for row in grid[span.min_row : span.max_row]:
                 row[span.min_col - 1] = grid[span.min_row - 1][span.min_col - 1]
@@ -223,7 +248,8 @@ def _worksheets(data: bytes, name: str) -> dict[str, list[_Line]]:
     return worksheets
 
 
-def _cell_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
+    """A typed cell as it would stand in a CSV file."""
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
         # A true number is never ambiguous, so 1.234 must not look like a thousand.

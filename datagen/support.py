@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.splits.leaks import part_counts as part_counts
     from leaveout.datagen.splits.phrases import ARTICLES as ARTICLES
     from leaveout.datagen.splits.phrases import quoted as quoted
+    from leaveout.datagen.splits.phrases import typed_words as typed_words
     from leaveout.datagen.store.files import sha256_file as sha256_file
     from leaveout.datagen.store.files import write_atomic as write_atomic
     from leaveout.datagen.store.files import write_lock as write_lock

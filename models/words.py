@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from leaveout.datagen.support import ARTICLES, LeaveoutError
+from leaveout.datagen.support import LeaveoutError, typed_words
 
 
 class Vocabulary:
@@ -38,12 +38,12 @@ class Vocabulary:
 
     def parse(self, typed: str) -> str:
         """What a user typed, such as "A red cube", as a description. Refuses unknown words."""
-        words = [word for word in typed.casefold().split() if word in self._index or word not in ARTICLES]
+        words = typed_words(typed, self._index)
         if not words:
             raise LeaveoutError('the description has no words.\nGive one such as "red cube".')
         for word in words:
             if word not in self._index:
-                close = difflib.get_close_matches(word, self.words, 1)
+                close = difflib.get_close_matches(word.casefold(), self.words, 1)
                 guess = f'Did you mean "{close[0]}"? ' if close else ""
                 known = ", ".join(self.words[:40])
                 if len(self) > 40:

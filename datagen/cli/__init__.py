@@ -2,7 +2,7 @@
 
 import typer
 
-from leaveout.datagen.cli import actions, datasets, epic, initializing, own, viewing
+from leaveout.datagen.cli import actions, datasets, epic, initializing, viewing
 from leaveout.datagen.cli.generating import DatagenGroup, list_sources, source_command
 from leaveout.datagen.terminal import run_command
 
@@ -17,7 +17,6 @@ app = typer.Typer(
 for source in (
     epic.epic,
     actions.actions,
-    own.table,
 ):
     app.command()(source_command(source))
 list_sources(app, skip=[command.callback.__name__ for command in app.registered_commands if command.callback])

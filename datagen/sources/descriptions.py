@@ -1,23 +1,28 @@
 """Users' labels as compositions: lower-case content words, one word to an attribute's value."""
 
+import shlex
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
 
-from leaveout.datagen.sheets import Sheet
-from leaveout.datagen.splits.phrases import ARTICLES
+from leaveout.datagen.splits.phrases import ARTICLES, quoted
 from leaveout.datagen.structures.parsing import is_relation, structures_of
 from leaveout.datagen.structures.wording import in_one_wording
 
 _LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-"), 0x200B: None}
-_MISSING = frozenset(
+_SHORT_RELATIONS = {"left": "left of", "right": "right of", "front": "in front of", "in front": "in front of"}
+_TURKISH = str.maketrans("Iİ", "ıi")
+MISSING = frozenset(
     ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n")
     + ("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 )
-_SHORT_RELATIONS = {"left": "left of", "right": "right of", "front": "in front of", "in front": "in front of"}
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING or not cell.strip(".,; \u200b")
+    return cell.casefold() in MISSING or not cell.strip(".,; \u200b")
 
 
 def names(listed: str | Iterable[str]) -> tuple[str, ...]:
@@ -31,53 +36,127 @@ def plain(text: str) -> str:
     return text.translate(_LOOKALIKES)
 
 
-def _fold(text: str) -> list[str]:
-    words = (word.rstrip(".,;") for word in unicodedata.normalize("NFC", plain(text).casefold()).split())
+def _words(text: str) -> list[str]:
+    words = (word.rstrip(".,;") for word in unicodedata.normalize("NFC", plain(text)).split())
     return [word for word in words if word]
 
 
-def from_sentence(text: str) -> str:
-    """The content words: "A red_cube." gives "red cube". A last word is no article, as in "grade a"."""
-    words = _fold(text.replace("_", " "))
-    return " ".join([word for word in words[:-1] if word not in ARTICLES] + words[-1:])
+def _lower(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())
 
 
-def from_columns(sheet: Sheet, columns: Sequence[str], notes: list[str]) -> list[str]:
-    """Each row's composition, with one word from each column; empty where one of its cells is missing.
-
-    A composition is a bag of words, so a column's name goes before values that would not say whose they are.
-    Columns that spell out several objects give a sentence instead.
-    """
-    if (sentences := _scenes_in_columns(sheet, columns)) is not None:
-        return in_one_wording(sentences, notes)
-    values = [
-        ["" if is_missing(cell) else "-".join(_fold(cell)) for cell in sheet.column(name)] for name in columns
-    ]
-    vocabularies = [set(each) - {""} for each in values]
-    for i, name in enumerate(columns):
-        if shared := vocabularies[i] & ARTICLES.union(*vocabularies[:i], *vocabularies[i + 1 :]):
-            prefix = "-".join(_fold(name))
-            values[i] = [value and f"{prefix}-{value}" for value in values[i]]
-            word = min(shared)
-            notes.append(f'"{word}" alone is ambiguous, so the words of {name} read like "{prefix}-{word}".')
-    return [" ".join(words) if all(words) else "" for words in zip(*values, strict=True)]
+@lru_cache(maxsize=2**14)
+def one_word(text: str) -> str:
+    """A value as one word, in its own case: "Sky Blue" gives "Sky-Blue"."""
+    return "-".join(_words(text) or text.split())
 
 
-def _scenes_in_columns(sheet: Sheet, columns: Sequence[str]) -> list[str] | None:
+def content_words(text: str) -> str:
+    """A sentence without articles: "A red_cube." gives "red cube". "grade a" keeps its last word."""
+    words = _words(text.replace("_", " ")) or text.split()
+    return " ".join([word for word in words[:-1] if word.casefold() not in ARTICLES] + words[-1:])
+
+
+@dataclass
+class LabelReader:
+    """Turns labels into compositions, and adds to `notes` what it merged or took as missing."""
+
+    keep_case: bool = False
+    not_missing: Collection[str] = ()  # spellings such as "-" or "Na" that are labels here
+    notes: list[str] = field(default_factory=list)
+
+    def is_missing(self, cell: str) -> bool:
+        return is_missing(cell) and cell.casefold() not in map(str.casefold, self.not_missing)
+
+    def present(self, column: str, cells: Sequence[str]) -> list[str]:
+        """The cells, with those that are missing made empty."""
+        missing = Counter(cell for cell in cells if cell and self.is_missing(cell))
+        if missing:
+            tally = ", ".join(f'"{cell}" in {count:,}' for cell, count in missing.most_common(10))
+            self.notes.append(
+                f"Taken as missing in {column}: {tally} of {len(cells):,} rows. "
+                f"If that is a word, give --not-missing={shlex.quote(missing.most_common(1)[0][0])}"
+            )
+        return ["" if cell in missing else cell for cell in cells]
+
+    def fold_case(self, where: str, labels: Sequence[str]) -> list[str]:
+        """The labels in lower case, unless `keep_case` is set."""
+        if self.keep_case:
+            return list(labels)
+        lower = {label: _lower(label) for label in dict.fromkeys(labels)}
+        known = set(lower.values())
+        spellings = defaultdict(list)
+        for label in lower:
+            if (turkish := _lower(label.translate(_TURKISH))) in known:  # "KIRMIZI" beside "kırmızı"
+                lower[label] = turkish
+            spellings[lower[label]].append(label)
+        if merged := [quoted(sorted(each)) for each in spellings.values() if len(each) > 1]:
+            more = f"; and {len(merged) - 10:,} more" if len(merged) > 10 else ""
+            self.notes.append(
+                f"Merged in {where}, as only their case differs: {'; '.join(merged[:10])}{more}. "
+                "--keep-case keeps them apart."
+            )
+        return [lower[label] for label in labels]
+
+    def from_sentences(self, column: str, cells: Sequence[str]) -> list[str]:
+        """Each cell's content words; empty where it is missing."""
+        sentences = list(map(content_words, self.present(column, cells)))
+        return in_one_wording(self.fold_case(column, sentences), self.notes)
+
+    def from_columns(self, columns: Mapping[str, Sequence[str]]) -> list[str]:
+        """Each row's composition, with one word from each column; empty where one of its cells is missing.
+
+        A composition is a bag of words, so a column's name goes before values that do not say whose they are.
+        Columns that spell out several objects give a sentence instead.
+        """
+        cells = {name: self.present(name, column) for name, column in columns.items()}
+        if (sentences := _scenes_in_columns(cells)) is not None:
+            return in_one_wording(sentences, self.notes)
+        values = {name: self.fold_case(name, list(map(one_word, column))) for name, column in cells.items()}
+        vocabularies = {name: set(map(_lower, set(words))) - {""} for name, words in values.items()}
+        for name, vocabulary in vocabularies.items():
+            others = (words for other, words in vocabularies.items() if other != name)
+            if shared := vocabulary & ARTICLES.union(*others):
+                prefix, word = _lower(one_word(name)), min(shared)
+                values[name] = [value and f"{prefix}-{value}" for value in values[name]]
+                self.notes.append(
+                    f'"{word}" alone is ambiguous, so the words of {name} read like "{prefix}-{word}".'
+                )
+        return [" ".join(words) if all(words) else "" for words in zip(*values.values(), strict=True)]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For the manifest. Defaults are left out, so that older data sets still match."""
+        chosen = {"keep_case": self.keep_case, "not_missing": sorted(self.not_missing)}
+        return {name: value for name, value in chosen.items() if value}
+
+
+def _scenes_in_columns(columns: Mapping[str, list[str]]) -> list[str] | None:
     """Each row's sentence, from one column of captions or from columns like subject, relation and object.
 
     None where the rows do not describe several objects.
     """
-    cells = [["" if is_missing(cell) else cell for cell in sheet.column(name)] for name in columns]
+    cells = dict(columns)
     has_relation = False
-    for at in range(1, len(columns) - 1):
-        if "rel" in columns[at].casefold():  # a column "side" may say "left" of one shoe
-            cells[at] = [_SHORT_RELATIONS.get(cell.strip().casefold(), cell) for cell in cells[at]]
-        has_relation |= all(map(is_relation, set(cells[at]) - {""}))
-    if len(columns) > 1 and not has_relation:
+    for name in list(cells)[1:-1]:
+        if "rel" in name.casefold():  # a column "side" may say "left" of one shoe
+            cells[name] = [_SHORT_RELATIONS.get(cell.strip().casefold(), cell) for cell in cells[name]]
+        has_relation |= all(map(is_relation, set(cells[name]) - {""}))
+    if len(cells) > 1 and not has_relation:
         return None
-    sentences = [from_sentence(" ".join(row)) if all(row) else "" for row in zip(*cells, strict=True)]
+    rows = zip(*cells.values(), strict=True)
+    sentences = [from_sentence(" ".join(row)) if all(row) else "" for row in rows]
     return None if structures_of(filter(None, sentences)) is None else sentences
+
+
+def from_sentence(text: str) -> str:
+    """`content_words` in lower case."""
+    return _lower(content_words(text))
+
+
+def from_columns(sheet: Any, columns: Sequence[str], notes: list[str]) -> list[str]:
+    """`LabelReader.from_columns` with its defaults."""
+    return LabelReader(notes=notes).from_columns({name: sheet.column(name) for name in columns})
 
 
 def words_by_column(columns: Sequence[str], compositions: Iterable[str]) -> dict[str, list[str]]:

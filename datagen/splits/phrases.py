@@ -25,18 +25,30 @@ def words_of(compositions: Iterable[str]) -> set[str]:
     return {word for composition in compositions for word in composition.split()}
 
 
+def typed_words(phrase: str, vocabulary: Collection[str]) -> list[str]:
+    """A phrase's content words, spelled as in the vocabulary. Case counts only where it tells words apart."""
+    words = []
+    for word in phrase.split():
+        if word not in vocabulary:
+            alike = [known for known in vocabulary if known.casefold() == word.casefold()]
+            word = alike[0] if len(alike) == 1 else word
+        if word in vocabulary or word.casefold() not in ARTICLES:
+            words.append(word)
+    return words
+
+
 def match_phrases(
     recipe: Recipe, compositions: Collection[str], twins: Twins | None = None
 ) -> tuple[list[str], list[str]]:
     """The compositions that some phrase is true of, with their twins, and notes on skipped phrases."""
-    vocabulary = {word.casefold() for word in words_of(compositions)}
-    bags = {composition: Counter(composition.casefold().split()) for composition in compositions}
+    vocabulary = words_of(compositions)
+    bags = {composition: Counter(composition.split()) for composition in compositions}
     structures = structures_of(compositions) if recipe.leave_out else None
     held: set[str] = set()
     absent, needed = [], []
     for phrase in recipe.leave_out:
         if structures is None:
-            words = [word for word in phrase.casefold().split() if word in vocabulary or word not in ARTICLES]
+            words = typed_words(phrase, vocabulary)
             wanted = Counter(words)
             matches = {composition for composition, bag in bags.items() if words and wanted <= bag}
         else:

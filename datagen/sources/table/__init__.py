@@ -1,4 +1,4 @@
-"""A user's table: some columns give the words, and numeric ones the vector."""
+"""Your own table of words and numbers: CSV, xlsx or Parquet."""
 
 from leaveout.datagen.sources.table.source import Table
 

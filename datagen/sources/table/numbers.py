@@ -9,11 +9,12 @@ from itertools import compress
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.sheets import Sheet
 from leaveout.datagen.sources.descriptions import is_missing, plain
+from leaveout.datagen.sources.table.columns import Columns
 
 MARKS = {"point": ".", "comma": ","}
 
+# A sign or a unit around the digits is only compared within its column. None is understood or converted.
 _CELL = re.compile(
     r"(?P<sign>[+-]?)(?P<before>[$€£¥]?)\s*(?P<late_sign>-?)(?P<digits>[.,]?\d[\d.,'’\s]*?)"
     r"(?P<exponent>(?:[eE][+-]?\d+)?)\s*(?P<after>[$€£¥%]|°?[^\W\d_]{1,3}|)"
@@ -22,7 +23,12 @@ _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-_LARGEST = float(np.finfo(np.float32).max)
+_LARGEST = np.float64(np.finfo(np.float32).max)
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell of a numeric column is missing. "None" is, though as a label it is a word."""
+    return is_missing(cell) or cell.lower() == "none"
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,19 @@ class NumberColumn:
     """A column read both ways. A reading is NaN where the cell is missing, or is no number that way."""
 
     name: str
-    cells: list[str]
+    cells: list[str] | np.ndarray
     present: np.ndarray
     readings: dict[str, np.ndarray]  # by decimal mark
 
     @classmethod
-    def read(cls, name: str, cells: list[str]) -> "NumberColumn":
-        present = np.array([not is_missing(cell) and cell.lower() != "none" for cell in cells], bool)
+    def read(cls, name: str, cells: list[str] | np.ndarray) -> "NumberColumn":
+        if isinstance(cells, np.ndarray):
+            too_large = np.abs(cells) > _LARGEST
+            values = np.where(too_large, np.nan, cells) if too_large.any() else cells
+            return cls(name, cells, ~np.isnan(cells), {".": values, ",": values})
+        if bare := _read_plain(cells):
+            return cls(name, cells, np.ones(len(cells), bool), dict(zip(".,", bare, strict=True)))
+        present = np.array([not is_gap(cell) for cell in cells], bool)
         given = list(compress(cells, present))
         readings = np.full((2, len(cells)), np.nan)
         readings[:, present] = _read_plain(given) or _read_any(given)
@@ -48,34 +60,36 @@ class NumberColumn:
 
     def proven_mark(self) -> str | None:
         """The decimal mark under which more of its cells are numbers."""
-        point, comma = (np.count_nonzero(~np.isnan(self.readings[mark])) for mark in ".,")
-        return None if point == comma else "." if point > comma else ","
+        unread = {mark: np.count_nonzero(np.isnan(reading)) for mark, reading in self.readings.items()}
+        if unread["."] == unread[","]:
+            return None
+        return min(unread, key=unread.__getitem__)
 
 
-def settle(sheet: Sheet, columns: Sequence[NumberColumn], decimal: str | None) -> np.ndarray:
-    """The values (rows, columns), NaN where missing. `decimal` is a key of `MARKS`, or None to find out."""
-    proven = {column.proven_mark() for column in columns} - {None}
-    common = next(iter(proven)) if len(proven) == 1 else None
+def settle(table: Columns, columns: Sequence[NumberColumn], decimal: str | None) -> list[np.ndarray]:
+    """Each column's values, NaN where missing. `decimal` is a key of `MARKS`, or None to find out."""
+    proven = {table.decimal_mark, *(column.proven_mark() for column in columns)} - {None}
+    common = proven.pop() if len(proven) == 1 else None
     values = []
     for column in columns:
-        mark = MARKS[decimal] if decimal else column.proven_mark() or common or _unproven_mark(sheet, column)
+        mark = MARKS.get(decimal or "") or column.proven_mark() or common or _unproven_mark(table, column)
         reading = column.readings[mark]
         for row in np.flatnonzero(column.present & np.isnan(reading))[:1]:
             raise LeaveoutError(
-                f'{sheet.name}, line {sheet.lines[row]}: "{column.cells[row]}" in the column {column.name} '
+                f'{table.where(row)}: "{column.cells[row]}" in the column {column.name} '
                 f'is not a number like the others, whose decimal mark is "{mark}".\n'
                 "Correct or empty the cell, or choose other columns with --features."
             )
         values.append(reading)
-    return np.stack(values, axis=1)
+    return values
 
 
-def _unproven_mark(sheet: Sheet, column: NumberColumn) -> str:
+def _unproven_mark(table: Columns, column: NumberColumn) -> str:
     for row in np.flatnonzero(np.abs(column.readings["."] - column.readings[","]) > 0):
         cell = column.cells[row]
-        if not (sheet.delimiter == "," and "." in cell):  # who writes decimal commas does not split by them
+        if not (table.delimiter == "," and "." in cell):  # who writes decimal commas does not split by them
             raise LeaveoutError(
-                f'{sheet.name}, line {sheet.lines[row]}: "{cell}" in the column {column.name} may mean '
+                f'{table.where(row)}: "{cell}" in the column {column.name} may mean '
                 f"{column.readings['.'][row]:g} or {column.readings[','][row]:g}.\n"
                 "Say which mark is the decimal one, with --decimal point or --decimal comma."
             )

@@ -2,134 +2,208 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.sheets import Sheet, column_key, read_sheet
-from leaveout.datagen.source import Plan, Provenance, Rows, Unit
-from leaveout.datagen.sources.descriptions import from_columns, is_missing, names, words_by_column
-from leaveout.datagen.sources.table.features import choose_features, dimension_name
+from leaveout.datagen.source import Option, Plan, Provenance, Rows, Unit
+from leaveout.datagen.sources.descriptions import LabelReader, names, words_by_column
+from leaveout.datagen.sources.table.columns import Columns
+from leaveout.datagen.sources.table.features import (
+    MOST_NAMED,
+    choose_features,
+    dimension_name,
+    dimension_names,
+)
 from leaveout.datagen.sources.table.numbers import MARKS, NumberColumn, settle
+from leaveout.datagen.sources.table.reading import read_columns
 from leaveout.datagen.splits.phrases import quoted
 
 _UNIT_ROWS = 100_000
-_NAMED = 50  # features that are printed
-_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @dataclass(frozen=True)
 class Table:
-    """A row for each row of `file` that has all its words and features.
+    """Your own table: some columns give the words, and numeric ones the vector, which is stored unscaled.
 
-    `words` and `features` are column names, as a sequence or joined by commas. Values are stored unscaled.
+    Args:
+        file: A CSV, TSV, xlsx or Parquet table with a row for each sample, or a structured .npy array.
+        words: The columns whose values describe a row.
+        features: The numeric columns, or a .npy file with a row of numbers for each row of the table.
+        group: Keep rows with the same value in this column together in a split.
+        decimal: The decimal mark, if the table leaves it open.
+        encoding: The table's text encoding, such as cp1250.
+        keep_case: Keep words apart that differ only in letter case, such as AA and Aa.
+        not_missing: Take this spelling, such as - or Na, as a word and not as a missing cell. Repeatable.
     """
 
-    file: Path
-    words: Sequence[str]
-    features: Sequence[str] = ()  # by default, every column of measurements
-    group: str | None = None
-    decimal: str | None = None  # "point" or "comma", for a table that does not settle it
-    encoding: str | None = None
+    file: Annotated[Path, Option(metavar="FILE", positional=True)]
+    words: Annotated[Sequence[str], Option(metavar="COLUMN,..")]
+    features: Annotated[
+        Sequence[str], Option(metavar="COLUMN,..|FILE.npy", shown_default="every measurement")
+    ] = ()
+    group: Annotated[str | None, Option(metavar="COLUMN")] = None
+    decimal: Annotated[str | None, Option(metavar="point|comma")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", shown_default="detected")] = None
+    keep_case: bool = False
+    not_missing: Annotated[tuple[str, ...], Option(metavar="TEXT")] = ()
 
     name: ClassVar[str] = "table"
 
     def __post_init__(self) -> None:
+        is_file = isinstance(self.features, Path | str) and str(self.features).lower().endswith(".npy")
+        object.__setattr__(self, "features", (str(self.features),) if is_file else names(self.features))
         object.__setattr__(self, "words", names(self.words))
-        object.__setattr__(self, "features", names(self.features))
+        if isinstance(self.not_missing, str):
+            object.__setattr__(self, "not_missing", (self.not_missing,))
         if not self.words:
             raise LeaveoutError(
                 "--words names no column.\nGive the columns that describe a row: --words color,shape"
-            )
-        keys = [column_key(name) for name in (*self.words, *self.features)]
-        if twice := [name for name in (*self.words, *self.features) if keys.count(column_key(name)) > 1]:
-            raise LeaveoutError(
-                f'"{twice[0]}" stands twice in --words and --features.\nName each column once.'
             )
         if self.decimal not in (None, *MARKS):
             raise LeaveoutError(f'--decimal is "{self.decimal}".\nGive "point" or "comma".')
 
     def plan(self, seed: int) -> Plan:
-        labels = [*self.words, *([self.group] if self.group else [])]
-        sheet = read_sheet(self.file, [*labels, *self.features], self.encoding)
-        notes, counts = list(sheet.notes), {}
-        if sheet.rows and _is_total(sheet):
-            counts["rows dropped: a total at the end"] = 1
-            sheet = replace(sheet, rows=sheet.rows[:-1], lines=sheet.lines[:-1])
-        if not sheet.rows:
-            raise LeaveoutError(
-                f"{sheet.name} has a header but no rows.\nGive a table with a row for each sample."
-            )
-        features = [NumberColumn.read(name, sheet.column(name)) for name in self.features]
-        features = features or choose_features(sheet, labels, notes)
-        dimensions = [dimension_name(column.name) for column in features]
-        more = f" and {len(dimensions) - _NAMED:,} more" if len(dimensions) > _NAMED else ""
-        notes.insert(0, f"Features: {', '.join(dimensions[:_NAMED])}{more}.")
-        vectors = settle(sheet, features, self.decimal).astype(np.float32)
+        notes: list[str] = []
+        counts: dict[str, int] = {}
+        table = self._read(notes, counts)
+        features = self._features(table, notes)
 
-        gaps = {dimension_name(name): np.array(list(map(is_missing, sheet.column(name)))) for name in labels}
-        gaps |= dict(zip(dimensions, np.isnan(vectors).T, strict=True))
-        kept = np.flatnonzero(~np.any(list(gaps.values()), axis=0))
-        missing = {name: int(gap.sum()) for name, gap in gaps.items() if gap.any()}
-        if not len(kept):
-            worst = max(missing, key=missing.__getitem__)
-            raise LeaveoutError(
-                f"every row of {sheet.name} has a missing cell, most of all in {worst}.\n"
-                "Fill the cells, or choose other columns with --words and --features."
-            )
-        if missing:
-            counts["rows dropped: a missing cell"] = len(sheet.rows) - len(kept)
-            counts |= {f"missing cells in {name}": count for name, count in missing.items()}
+        reader = LabelReader(self.keep_case, self.not_missing, notes)
+        labels = {name: table.text(table.index(name)) for name in self.words}
+        texts = {"composition": reader.from_columns(labels)}
+        if self.group:
+            labels[self.group] = table.text(table.index(self.group))
+            texts["group"] = reader.present(self.group, labels[self.group])
+        gaps = {dimension_name(name): list(map(reader.is_missing, cells)) for name, cells in labels.items()}
+        kept = _complete_rows(table, gaps, features, counts)
+        texts = {name: list(compress(cells, kept)) for name, cells in texts.items()}
+        vectors = _stack(list(features.values()), kept)
 
-        texts = {"composition": from_columns(sheet, self.words, notes)}
-        compositions = sorted({texts["composition"][row] for row in kept})
-        attributes = words_by_column(list(map(dimension_name, self.words)), compositions)
-        notes += [f"Words of {name}: {quoted(words)}." for name, words in attributes.items()]
+        words = dimension_names(self.words)
+        compositions = sorted(set(texts["composition"]))
+        attributes = words_by_column(words, compositions)
+        notes += [f"Words of {name}: {quoted(values)}." for name, values in attributes.items()]
         columns = {
             "text": "the row's words",
-            "composition": f"one word from each of: {', '.join(map(dimension_name, self.words))}",
+            "composition": f"one word from each of: {', '.join(words)}",
             "vector": "the features, in the table's own units",
         }
-        if self.group:
-            texts["group"] = sheet.column(self.group)
-            columns["group"] = f"the table's {dimension_name(self.group)}"
+        group = self.group and dimension_name(self.group)
+        if group:
+            columns["group"] = f"the table's {group}"
         return Plan(
-            settings={
-                "words": list(map(dimension_name, self.words)),
-                "features": dimensions,
-                "group": self.group and dimension_name(self.group),
-            },
-            units=list(_units(kept, vectors, texts)),
+            settings={"words": words, "features": list(features), "group": group, **reader.settings},
+            units=list(_units(vectors, texts)),
             columns=columns,
             provenance=Provenance("user-supplied", "Rows of a user's table."),
             compositions=compositions,
             attributes=attributes,
-            dimensions=dimensions,
+            dimensions=list(features),
             counts=counts,
             notes=notes,
-            disk_bytes=len(kept) * (4 * len(dimensions) + 100),
+            disk_bytes=vectors.nbytes + 100 * len(vectors),
         )
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows]:
         yield {"text": unit.spec["composition"], **unit.spec}
 
+    @property
+    def _label_columns(self) -> list[str]:
+        return [name for name in (*self.words, self.group) if name]
 
-def _is_total(sheet: Sheet) -> bool:
-    """Whether the last row is headed "Total", or the like, and no other row is."""
-    at, label = next((at, cell) for at, cell in enumerate(sheet.rows[-1]) if cell)
-    return label.casefold().rstrip(":") in _TOTALS and all(row[at] != label for row in sheet.rows[:-1])
+    @property
+    def _vectors_file(self) -> Path | None:
+        if len(self.features) == 1 and self.features[0].lower().endswith(".npy"):
+            return Path(self.features[0])
+        return None
+
+    def _read(self, notes: list[str], counts: dict[str, int]) -> Columns:
+        features = () if self._vectors_file else self.features
+        mark = MARKS.get(self.decimal or "")
+        table = read_columns(Path(self.file), self._label_columns, features, mark, self.encoding)
+        notes += table.notes
+        if table.ends_in_total():
+            counts["rows dropped: a total at the end"] = 1
+            table = table.without_last_row()
+        if not len(table):
+            raise LeaveoutError(
+                f"{table.name} has a header but no rows.\nGive a table with a row for each sample."
+            )
+        named = Counter(at for name in (*self.words, *features) for at in table.places(name))
+        for at, count in named.items():
+            if count > 1:
+                raise LeaveoutError(
+                    f'"{table.header[at]}" stands twice in --words and --features.\nName each column once.'
+                )
+        return table
+
+    def _features(self, table: Columns, notes: list[str]) -> dict[str, np.ndarray]:
+        """Each dimension's name and values, with NaN where a cell is missing."""
+        if self._vectors_file:
+            from leaveout.datagen.sources.table.typed import read_vectors
+
+            table = read_vectors(self._vectors_file, table)
+            chosen = dict(enumerate(table.header))
+        elif self.features:
+            chosen = {}
+            for name in self.features:
+                places = table.places(name)
+                chosen |= {at: name if len(places) == 1 else table.header[at] for at in places}
+        else:
+            places = choose_features(table, set(map(table.index, self._label_columns)), notes)
+            chosen = {at: table.header[at] for at in places}
+        dimensions = dimension_names(list(chosen.values()))
+        more = f" and {len(chosen) - MOST_NAMED:,} more" if len(chosen) > MOST_NAMED else ""
+        notes.insert(0, f"Features: {', '.join(dimensions[:MOST_NAMED])}{more}.")
+        columns = [NumberColumn.read(name, table.cells[at]) for at, name in chosen.items()]
+        return dict(zip(dimensions, settle(table, columns, self.decimal), strict=True))
 
 
-def _units(kept: np.ndarray, vectors: np.ndarray, texts: dict[str, list[str]]) -> Iterator[Unit]:
-    """Fingerprints are of the values, so that saving the table in another form changes nothing."""
-    for start in range(0, len(kept), _UNIT_ROWS):
-        rows = kept[start : start + _UNIT_ROWS]
-        text = {name: [cells[row] for row in rows] for name, cells in texts.items()}
-        fingerprint = hashlib.sha256(json.dumps(text).encode() + vectors[rows].tobytes()).hexdigest()
-        yield Unit(
-            f"part_{start // _UNIT_ROWS:05d}", {**text, "vector": vectors[rows]}, fingerprint, len(rows)
+def _complete_rows(
+    table: Columns, gaps: dict[str, list[bool]], features: dict[str, np.ndarray], counts: dict[str, int]
+) -> np.ndarray:
+    """Which rows have all their labels and features. `counts` gets what the others lack."""
+    complete = np.ones(len(table), bool)
+    missing = {}
+    for name, cells in (gaps | features).items():
+        gap = np.isnan(cells) if name in features else np.array(cells)
+        if gap.any():
+            missing[name] = int(gap.sum())
+            complete &= ~gap
+    if not complete.any():
+        worst = max(missing, key=missing.__getitem__)
+        raise LeaveoutError(
+            f"every row of {table.name} has a missing cell, most of all in {worst}.\n"
+            "Fill the cells, choose other columns with --words and --features, or keep a word such as NA "
+            "with --not-missing."
         )
+    if missing:
+        counts["rows dropped: a missing cell"] = int((~complete).sum())
+        counts |= {f"missing cells in {name}": count for name, count in missing.items()}
+    return complete
+
+
+def _stack(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
+    """(kept rows, columns). Filling it some columns at a time is quick, and needs no second copy."""
+    vectors = np.empty((kept.sum(), len(columns)), np.float32)
+    for start in range(0, len(columns), 16):
+        vectors[:, start : start + 16] = np.array([each[kept] for each in columns[start : start + 16]]).T
+    return vectors
+
+
+def _units(vectors: np.ndarray, texts: dict[str, list[str]]) -> Iterator[Unit]:
+    """Fingerprints are of the values, so that saving the table in another form changes nothing."""
+    for number, start in enumerate(range(0, len(vectors), _UNIT_ROWS)):
+        rows = slice(start, start + _UNIT_ROWS)
+        text = {name: cells[rows] for name, cells in texts.items()}
+        digest = hashlib.sha256(json.dumps(text).encode())
+        digest.update(vectors[rows].data)
+        spec = {**text, "vector": vectors[rows]}
+        yield Unit(f"part_{number:05d}", spec, digest.hexdigest(), len(vectors[rows]))

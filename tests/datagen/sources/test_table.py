@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import datagen
 from leaveout.datagen import LeaveoutError, Table
-from leaveout.datagen.sheets import Sheet
+from leaveout.datagen.sources.table.columns import Columns
 from leaveout.datagen.sources.table.numbers import NumberColumn, settle
 
 HEADER = ["id", "color", "shape", "width mm", "mass", "year"]
@@ -32,8 +32,8 @@ def generate(file, words=WORDS, **options):
 
 
 def numbers(*cells, delimiter=";", decimal=None):
-    sheet = Sheet("t.csv", ["x"], [[cell] for cell in cells], list(range(2, len(cells) + 2)), delimiter)
-    return settle(sheet, [NumberColumn.read("x", list(cells))], decimal)[:, 0].tolist()
+    sheet = Columns("t.csv", ["x"], [list(cells)], list(range(2, len(cells) + 2)), delimiter)
+    return settle(sheet, [NumberColumn.read("x", list(cells))], decimal)[0].tolist()
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +112,40 @@ def test_missing_cells_are_counted_by_column(tmp_path):
     assert len(dataset) == len(ROWS) + 1
     counts = {"missing cells in color": 1, "missing cells in mass": 2, "rows dropped: a missing cell": 2}
     assert dataset.manifest.counts == counts
+
+
+def test_a_word_that_looks_missing_is_named_and_can_be_kept(tmp_path):
+    rows = [["ion", "rh", "x"], ["Na", "+", 1], ["K", "-", 2], ["K", "+", 3], ["", "+", 4], ["K", "-", 5]]
+    file = write(tmp_path / "t.csv", rows)
+    notes = " ".join(generate(file, "ion,rh").manifest.notes)
+    assert 'missing in ion: "Na" in 1 of 5 rows' in notes and 'missing in rh: "-" in 2 of 5 rows' in notes
+    kept = generate(file, "ion,rh", not_missing=("-", "na"))
+    assert list(kept.column("composition")) == ["na +", "k -", "k +", "k -"]
+
+
+def test_words_merged_by_case_are_named_and_can_be_kept_apart(tmp_path):
+    pairs = [(genes, sex) for genes in ("AA", "Aa", "aa") for sex in ("Male", "female")]
+    file = write(
+        tmp_path / "t.csv", [["genes", "sex", "x"], *([*pair, i * i] for i, pair in enumerate(pairs))]
+    )
+    merged = generate(file, "genes,sex").manifest
+    assert merged.attributes["genes"] == ["aa"] and '"AA", "Aa" and "aa". --keep-case' in merged.notes[1]
+    apart = datagen.generate(Table(file, "genes,sex", keep_case=True), tmp_path / "d", leave_out=["Aa male"])
+    assert apart.manifest.attributes["genes"] == ["AA", "Aa", "aa"]
+    assert apart.split().held_out == ("Aa Male",)
+
+
+def test_turkish_capitals_are_the_same_word(tmp_path):
+    words = ["KIRMIZI", "kırmızı", "İnce", "ince", "BIG", "big"]
+    file = write(tmp_path / "t.csv", [["kind", "x"], *zip(words, range(6), strict=True)], encoding="cp1254")
+    assert generate(file, "kind").manifest.attributes == {"kind": ["big", "ince", "kırmızı"]}
+
+
+def test_columns_whose_names_are_alike_stay_apart(tmp_path):
+    header = ["kind", "t-1", "t1", "pixel_1_10", "pixel_11_0", "B", "b"]
+    file = write(tmp_path / "t.csv", [header, ["p", 1, 2, 3, 4, 5, 6], ["q", 7, 8, 9, 10, 11, 12]])
+    assert generate(file, "kind").manifest.dimensions == ["t_1", *header[2:]]
+    assert generate(file, "kind", features="t1,t-1,b").column("vector").tolist() == [[2, 1, 6], [8, 7, 12]]
 
 
 def test_chosen_features_and_groups(tmp_path):
