@@ -1,12 +1,16 @@
 # `make repro` and `make test` each set up all that they need, in .venv.
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
+PYTHON ?= $(shell scripts/find-python)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
+WITHOUT_BLENDER := symbolic rotation kitchen
 
-.PHONY: repro test lint benchmarks install libraries
+.PHONY: repro test lint benchmarks install libraries locks
 
 repro: install .venv/weights
-	HF_HUB_OFFLINE=1 .venv/bin/dvc repro
+	@if .venv/bin/pip show --quiet bpy 2> /dev/null; then HF_HUB_OFFLINE=1 .venv/bin/dvc repro; else \
+		echo "Blender has no wheel for this Python and machine, so its tables are left out." >&2; \
+		HF_HUB_OFFLINE=1 .venv/bin/dvc repro $(WITHOUT_BLENDER:%=pipelines/%/dvc.yaml) && mkdir -p results && \
+		.venv/bin/models report $(WITHOUT_BLENDER:%=runs/%) --out results/report.html > results/tables.md; fi
 	@echo; cat results/tables.md; echo; echo "The report is in results/report.html"
 
 test: lint
@@ -20,13 +24,12 @@ lint: install
 benchmarks: install
 	.venv/bin/python -m benchmarks
 
-install: libraries .venv/installed
+install: libraries locks .venv/installed
 
+# The pins are of Python 3.11. Another Python gets the newest versions.
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' || \
-		{ echo "Error: bpy needs Python 3.11. Install it, then run: make PYTHON=python3.11" >&2; exit 1; }
-	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@python="$(PYTHON)"; [ -n "$$python" ] && { [ -x .venv/bin/pip ] || "$$python" -m venv .venv; }
+	.venv/bin/pip install --quiet --editable ".[dev]" $$([ -d .venv/lib/python3.11 ] && echo --constraint constraints.txt)
 	@touch $@
 
 # The pretrained weights that the pipelines use, so that they run offline.
@@ -34,6 +37,11 @@ install: libraries .venv/installed
 	.venv/bin/hf download --quiet timm/resnet18.a1_in1k model.safetensors
 	.venv/bin/hf download --quiet $$(sed -n 's/^ *pretrained: //p' $<) --include '*.json' --include '*.safetensors' --include '*.model' --include '*.txt'
 	@touch $@
+
+# DVC writes one machine's checksums into dvc.lock, and refuses a lock that git ignores. So empty ones are
+# committed, and git is told to overlook what happens to them.
+locks:
+	@git ls-files -z '*dvc.lock' 2> /dev/null | git update-index --skip-worktree -z --stdin 2> /dev/null || true
 
 # What bpy and OpenCV load on Linux, as library:Debian package.
 LIBRARIES := libXrender.so.1:libxrender1 libXi.so.6:libxi6 libxkbcommon.so.0:libxkbcommon0 libSM.so.6:libsm6 \

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if "blender" in item.path.relative_to(ROOT).parts and not find_spec("bpy"):
+        pytest.skip("bpy is not installed")
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +42,8 @@ def cli(tmp_path):
         options.setdefault("cwd", tmp_path)
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
         assert "Traceback" not in done.stderr, done.stderr
+        if done.returncode != status and "bpy 4.5, which has no wheel" in done.stderr:
+            pytest.skip("bpy has no wheel for this Python and machine")
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
