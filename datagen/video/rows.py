@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leaveout.datagen.video.boxes import Box
-from leaveout.datagen.video.decoding import Frame
+from leaveout.datagen.video.frames import Frame
 from leaveout.datagen.video.regions import SIDE, cut_regions
 from leaveout.datagen.video.words import Words
 

@@ -15,7 +15,7 @@ from leaveout.datagen.sources.actions.labels import Clip, read_labels
 from leaveout.datagen.store.files import sha256_file
 from leaveout.datagen.store.recipe import Recipe
 from leaveout.datagen.video.boxes import grid_boxes
-from leaveout.datagen.video.decoding import Frame
+from leaveout.datagen.video.frames import Frame
 from leaveout.datagen.video.rows import TEXT_COLUMNS, frame_columns, frame_row
 
 _ACTIONS_A_UNIT = 128

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from leaveout.datagen.sources.epic.annotations import Annotations
 from leaveout.datagen.sources.epic.layout import VIDEO_SUFFIXES, Media
-from leaveout.datagen.video.decoding import video_duration
+from leaveout.datagen.video.decoding import UnreadableVideo, video_duration
 from leaveout.datagen.video.rows import Action
 from leaveout.datagen.video.words import find_words, head
 
@@ -27,9 +27,16 @@ def label_clips(root: Path, clips: dict[str, Media], participants: tuple[str, ..
     for unit, clip in clips.items():
         noun, verb, video_id = _CLIP_NAME.findall(clip.path.stem)[0]
         words = find_words(f"{verb} {noun}", verb, noun)
-        participant, duration = video_id.partition("_")[0], video_duration(clip.path) or 0
+        participant, duration = video_id.partition("_")[0], _duration(clip.path)
         action = Action(clip.path.stem, video_id, participant, 0, duration, head(verb), noun, words)
         if not participants or action.participant in participants:
             found.actions[unit] = [action]
             found.counts["actions read"] += 1
     return found
+
+
+def _duration(path: Path) -> float:
+    try:
+        return video_duration(path)
+    except UnreadableVideo:
+        return 0  # extraction reports the damage

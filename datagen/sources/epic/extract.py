@@ -14,7 +14,8 @@ from leaveout.datagen.sources.epic.moments import Moment, boxed_frames, keyframe
 from leaveout.datagen.sources.epic.objects import Boxed
 from leaveout.datagen.sources.epic.stills import Stills
 from leaveout.datagen.video.boxes import Box
-from leaveout.datagen.video.decoding import Damage, Frame, read_frames
+from leaveout.datagen.video.decoding import read_frames
+from leaveout.datagen.video.frames import Damage, Frame
 from leaveout.datagen.video.rows import Action, frame_row
 
 FindBoxes = Callable[[Moment, np.ndarray], Sequence[Box]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from leaveout.datagen.pictures import UnreadableImage, load_image
 from leaveout.datagen.sources.epic.layout import IMAGE_NAME
-from leaveout.datagen.video.decoding import Damage
+from leaveout.datagen.video.frames import Damage
 
 _MOST_PADDING = 1 << 17  # bytes after a tar's last member; more is a hole that a download has yet to fill
 _LARGEST_IMAGE = 1 << 26

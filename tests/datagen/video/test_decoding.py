@@ -5,7 +5,8 @@ import av
 import numpy as np
 import pytest
 
-from leaveout.datagen.video.decoding import Damage, read_frames
+from leaveout.datagen.video.decoding import read_frames
+from leaveout.datagen.video.frames import Damage
 from tests.datagen.sources.epic.footage import NTSC, number_in, picture, steady, write_video
 
 

@@ -1,0 +1,222 @@
+"""Frames of an MP4 or MOV file by time stamp, in one forward pass.
+
+Reading packets is cheap and decoding them is not. So the pass first reads just far enough to know which
+packet holds a wanted frame, and then decodes only from the keyframe before it, without the frames that
+no other refers to. Stretches from different keyframes are independent, and are decoded side by side.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from leaveout.datagen.errors import require
+from leaveout.datagen.video.frames import (
+    CUT_SHORT,
+    ENDS_EARLY,
+    PAST_THE_END,
+    UNDECODABLE,
+    Damage,
+    Frame,
+    Orientation,
+    latest_stamp,
+    shown_picture,
+)
+
+# These can be told, packet by packet, to skip a frame that nothing refers to. AV1 reads that setting once.
+_SKIPPING_CODECS = ("h264", "hevc")
+
+_Frames = list[Frame | Damage]
+
+
+@dataclass
+class _Stretch:
+    """Packets in decoding order from a keyframe on, and the time stamps of the frames wanted of them."""
+
+    packets: list[Any] = field(default_factory=list)
+    wanted: list[int] = field(default_factory=list)
+
+
+def read_indexed(
+    container: Any, stream: Any, times: Sequence[float], threads: int | None
+) -> Iterator[Frame | Damage]:
+    """The frame on screen at each of the ascending `times`. They end early at a partial keyframe."""
+    threads = threads or _default_threads()
+    with ThreadPoolExecutor(threads) as pool:
+        for future in _decode_ahead(pool, threads, container, stream, times):
+            frames = future.result()
+            if frames is None:
+                return
+            yield from frames
+
+
+def _decode_ahead(
+    pool: ThreadPoolExecutor, threads: int, container: Any, stream: Any, times: Sequence[float]
+) -> Iterator[Future[_Frames | None]]:
+    """Each stretch's frames, with as many later stretches under way as there are threads."""
+    av = require("av", "epic")
+    decoder = _Decoder(av, stream)
+    pending: deque[Future[_Frames | None]] = deque()
+    for stretch in _Reader(av, container, stream).stretches(times):
+        if decoder.orientation is None and isinstance(stretch, _Stretch):
+            decoder.learn_orientation(stretch.packets[0])
+        pending.append(pool.submit(decoder.decode, stretch))
+        if len(pending) > threads:
+            yield pending.popleft()
+    yield from pending
+
+
+def _default_threads() -> int:
+    """Worker pools and schedulers say by OMP_NUM_THREADS how many cores a process may use."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    return min(4, max(1, int(allowed) if allowed.isdecimal() else os.cpu_count() or 1))
+
+
+class _Reader:
+    """Moves forward through the packets, keeping those since the last keyframe that is needed."""
+
+    def __init__(self, av: Any, container: Any, stream: Any) -> None:
+        self.av, self.container, self.stream = av, container, stream
+        self.demuxed = container.demux(stream)
+        self.packets: list[Any] = []
+        self.cut_short = False
+
+    def stretches(self, times: Sequence[float]) -> Iterator[_Stretch | Damage]:
+        stretch = _Stretch()
+        for time in times:
+            limit = (self.stream.start_time or 0) + latest_stamp(self.stream, time)
+            found = self._locate(limit)
+            if stretch.wanted and (isinstance(found, Damage) or found[0] is not stretch.packets[0]):
+                yield stretch
+                stretch = _Stretch()
+            if isinstance(found, Damage):
+                yield found
+                continue
+            stretch.packets = max(stretch.packets, found, key=len)
+            stretch.wanted.append(found[-1].pts)
+        if stretch.wanted:
+            yield stretch
+
+    def _locate(self, limit: int) -> list[Any] | Damage:
+        """The packets from a keyframe to the last frame that is shown at or before `limit`."""
+        entries = self.stream.index_entries
+        key = max(0, entries.search_timestamp(limit))
+        if entries[key].timestamp > (self.packets[-1].dts if self.packets else entries[0].timestamp):
+            self._seek(entries[key].timestamp, limit)
+        # A frame is never shown before it is decoded, so no packet after these can be the one.
+        while not (self.packets and self.packets[-1].dts > limit) and self._read():
+            pass
+        if self.cut_short and not (self.packets and self.packets[-1].dts >= limit):
+            return CUT_SHORT
+        shown = [i for i, packet in enumerate(self.packets) if packet.pts <= limit and not packet.is_discard]
+        if not shown:
+            return CUT_SHORT
+        last = max(shown, key=lambda i: self.packets[i].pts)
+        target = self.packets[last]
+        overrun = (limit - target.pts - (target.duration or 0)) * self.stream.time_base
+        if self.packets[-1].dts <= limit and overrun > PAST_THE_END and self._is_final(target):
+            return ENDS_EARLY
+        # In an open group of pictures, a frame may be shown before its keyframe, and need the previous one.
+        first = last
+        while first > 0 and not (self.packets[first].is_keyframe and self.packets[first].pts <= target.pts):
+            first -= 1
+        del self.packets[:first]
+        return self.packets[: last - first + 1]
+
+    def _is_final(self, target: Any) -> bool:
+        return all(packet.pts <= target.pts for packet in self.packets)
+
+    def _seek(self, keyframe: int, limit: int) -> None:
+        """Land on a keyframe that is shown by `limit`. The index has decoding times, which run ahead."""
+        entries = self.stream.index_entries
+        goal = limit
+        while True:
+            self.packets, self.cut_short = [], False
+            try:
+                self.container.seek(goal, stream=self.stream)
+            except self.av.FFmpegError:
+                self.demuxed, self.cut_short = iter(()), True
+                return
+            self.demuxed = self.container.demux(self.stream)
+            if not self._read() or self.packets[0].pts <= limit or keyframe <= entries[0].timestamp:
+                return
+            goal = keyframe = entries[max(0, entries.search_timestamp(keyframe - 1))].timestamp
+
+    def _read(self) -> bool:
+        """Keep one more packet, if there is a whole one."""
+        try:
+            packet = next(self.demuxed, None)
+        except self.av.FFmpegError:
+            packet = None
+        if packet is not None and packet.size and packet.pts is not None and not packet.is_corrupt:
+            self.packets.append(packet)
+            return True
+        entries = self.stream.index_entries
+        self.demuxed = iter(())
+        self.cut_short = not self.packets or self.packets[-1].dts < entries[len(entries) - 1].timestamp
+        return False
+
+
+class _Decoder:
+    """Decodes stretches, with a codec for each thread that calls it."""
+
+    def __init__(self, av: Any, stream: Any) -> None:
+        self.av, self.stream = av, stream
+        self.name, self.extradata = stream.codec_context.name, stream.codec_context.extradata
+        self.start, self.time_base = stream.start_time or 0, stream.time_base
+        self.first_dts = stream.index_entries[0].timestamp
+        self.orientation: Orientation | None = None
+        self.local = threading.local()
+
+    def learn_orientation(self, keyframe: Any) -> None:
+        """The container says how the camera was held, but tells only the frames of its own codec."""
+        codec = self.stream.codec_context
+        with suppress(self.av.FFmpegError):
+            shown = self.av.Packet(bytes(keyframe))  # a copy, as an edit list may hide the packet's frame
+            for frame in codec.decode(shown) + codec.decode(None):
+                self.orientation = Orientation.of(frame)
+        codec.flush_buffers()
+
+    def decode(self, stretch: _Stretch | Damage) -> _Frames | None:
+        """The wanted frames, or None if the stretch's keyframe is no whole picture."""
+        if isinstance(stretch, Damage):
+            return [stretch]
+        keyframe = stretch.packets[0]
+        order = {packet.pts: i for i, packet in enumerate(stretch.packets)}
+        # The decoder paints over damage, and all that it decodes later may refer to that.
+        first_damaged = len(stretch.packets)
+        starts_whole = keyframe.dts <= self.first_dts
+        frames: dict[int, Frame] = {}
+        for pts, frame in self._frames(stretch):
+            if frame is None or frame.is_corrupt:
+                first_damaged = min(first_damaged, order.get(pts, 0))
+                continue
+            if pts == keyframe.pts and frame.pict_type == self.av.video.frame.PictureType.I:
+                starts_whole = True
+            if pts in stretch.wanted:
+                seconds = float((pts - self.start) * self.time_base)
+                frames[pts] = Frame(seconds, shown_picture(frame, self.orientation or Orientation()))
+        if not starts_whole and first_damaged > 0:
+            return None
+        sound = {pts: frame for pts, frame in frames.items() if order[pts] < first_damaged}
+        return [sound.get(pts, UNDECODABLE) for pts in stretch.wanted]
+
+    def _frames(self, stretch: _Stretch) -> Iterator[tuple[int, Any]]:
+        """Time stamps and frames. A packet that fails gives None."""
+        if not hasattr(self.local, "codec"):
+            self.local.codec = self.av.CodecContext.create(self.name, "r")
+            self.local.codec.extradata, self.local.codec.thread_count = self.extradata, 1
+        codec, first = self.local.codec, stretch.packets[0].pts
+        packets = [packet for packet in stretch.packets if packet.pts >= first]
+        for packet in [*packets, None]:  # None drains the decoder
+            needed = packet is None or packet.pts == first or packet.pts in stretch.wanted
+            codec.skip_frame = "DEFAULT" if needed or self.name not in _SKIPPING_CODECS else "NONREF"
+            try:
+                yield from [(frame.pts, frame) for frame in codec.decode(packet)]
+            except self.av.FFmpegError:
+                yield first if packet is None else packet.pts, None
+        codec.flush_buffers()
