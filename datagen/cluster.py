@@ -15,6 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 from leaveout.datagen.errors import LeaveoutError, require
+from leaveout.datagen.gpus import gpus_for_task
 from leaveout.datagen.source import Unit
 from leaveout.datagen.store.writer import WrittenUnit
 from leaveout.datagen.workers import Job, unpack
@@ -26,7 +27,8 @@ _IN_FLIGHT = 4096
 def make_on_ray(job: Job, units: Sequence[Unit], address: str) -> Generator[WrittenUnit, None, None]:
     """One task a unit, on the cluster at `address`, or on a new one of this machine for "local"."""
     with _connected(address) as ray:
-        task = ray.remote(max_retries=RETRIES)(_make)
+        gpus = gpus_for_task(job.source, ray.cluster_resources())
+        task = ray.remote(max_retries=RETRIES, num_gpus=gpus)(_make)
         packed = ray.put(pickle.dumps(job))
         waiting = list(reversed(units))
         running: dict[Any, Unit] = {}

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from multiprocessing.queues import Queue
 from pathlib import Path
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.gpus import gpus_for_workers, take_gpu
 from leaveout.datagen.source import Source, Unit
 from leaveout.datagen.store.writer import WrittenUnit, write_unit
 
@@ -58,7 +60,11 @@ def make_in_processes(job: Job, units: Sequence[Unit], workers: int) -> Generato
 
     others = set(active_children())
     packed = pickle.dumps(job)
-    pool = ProcessPoolExecutor(min(workers, len(units)), get_context("spawn"), _serve_parent)
+    workers, context = min(workers, len(units)), get_context("spawn")
+    gpus: Queue[str | None] = context.Queue()
+    for gpu in gpus_for_workers(job.source, workers):
+        gpus.put(gpu)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (gpus,))
     try:
         for future in as_completed([pool.submit(_make, packed, unit) for unit in units]):
             yield future.result()
@@ -79,8 +85,8 @@ def _make(job: bytes, unit: Unit) -> WrittenUnit:
     return unpack(job).make(unit)
 
 
-def _serve_parent() -> None:
-    """Leave Ctrl-C to the parent, and die with it."""
+def _start_worker(gpus: "Queue[str | None]") -> None:
+    """Take a GPU, leave Ctrl-C to the parent, and die with it."""
     from multiprocessing import parent_process
 
     def watch() -> None:
@@ -90,3 +96,4 @@ def _serve_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    take_gpu(gpus.get())
