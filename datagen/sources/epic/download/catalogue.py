@@ -1,6 +1,7 @@
 """Which files EPIC-KITCHENS has, where they are, and their checksums.
 
-The lists are those of epic-kitchens/epic-kitchens-download-scripts, read at a fixed commit.
+The lists are those of epic-kitchens/epic-kitchens-download-scripts. Its maintainers correct checksums in
+place (P01_107, P09_06), so they are read from its main branch, not at a fixed commit.
 """
 
 import csv
@@ -14,10 +15,7 @@ from leaveout.datagen.sources.epic.clocks import in_extension
 from leaveout.datagen.sources.epic.download.transfer import TransferFailed, read_text
 
 _HOST = "https://data.bris.ac.uk/datasets/"
-_LISTS = (
-    "https://raw.githubusercontent.com/epic-kitchens/epic-kitchens-download-scripts/"
-    "93d89a783194fd8fee54e39316566cfb912597c7/data/"
-)
+_LISTS = "https://raw.githubusercontent.com/epic-kitchens/epic-kitchens-download-scripts/master/data/"
 _DEPOSITS = {"55": "3h91syskeag572hl6tvuovwv4d", "100": "2g1n6qdydwa9u22shpxqzp0t8m"}
 _FOLDERS = {  # in the layout of 2020, in that of 2018, and the suffix
     "videos": ("videos", "videos", "MP4"),
@@ -25,7 +23,9 @@ _FOLDERS = {  # in the layout of 2020, in that of 2018, and the suffix
     "object-images": ("object_detection_images", "object_detection_images", "tar"),
 }
 _LISTED = re.compile(r"(?:.*/(train|test))?.*/(P\d{2,3}_\d{2,3})\.(?:MP4|tar)", re.ASCII)
-# The listed checksum of P09_06.MP4 is wrong. Its maintainers confirm this one in that repository's issue 41.
+# Too short to be narrated. The lists have their frames, but they were never published as videos.
+_FRAMES_ONLY = ("P06_04", "P06_06")
+# A mirror's list may still have the wrong checksum of P09_06.MP4.
 _CORRECTIONS = {"00462c2660de73bb4e2e7ee2cb6aea36": "53052418c6fea04ee82d74ff829fe78e"}
 
 
@@ -51,6 +51,8 @@ def list_files(edition: str, kinds: tuple[str, ...], mirror: str | None) -> list
         version = "100" if in_extension(video_id) else "55"
         for kind in kinds:
             if (edition == "55" and part != "train") or (version, kind) == ("100", "object-images"):
+                continue
+            if video_id in _FRAMES_ONLY and kind != "rgb-frames":
                 continue
             folder, old_folder, suffix = _FOLDERS[kind]
             participant = video_id.partition("_")[0]

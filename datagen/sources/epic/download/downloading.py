@@ -40,7 +40,14 @@ def download_epic(
 ) -> list[Path]:
     """Download into the folder `to`, which then serves as `--root`, and return the files chosen.
 
-    `confirm` is asked after the licence and the size are stated. If it declines, nothing is returned.
+    Args:
+        to: The folder to fill. Files that are already there are checked, and completed if they are short.
+        participants: Such as `"P01,P02"` or `[1, 2]`. With neither these nor `videos`, all are chosen.
+        videos: Single videos, such as `"P01_01"`, beside those of `participants`.
+        kinds: Any of `videos`, `rgb-frames` and `object-images`.
+        edition: `55` is the labelled videos of 2018, and `100` is all.
+        mirror: The URL of a copy of the files and of their `md5.csv`.
+        confirm: Asked once the licence and the size are stated. If it declines, nothing is returned.
     """
     root = Path(to).expanduser()
     if root.exists() and not root.is_dir():
@@ -86,9 +93,10 @@ def _choose(
     files = list_files(edition, kinds, mirror)
     names = {*participants, *(video.upper() for video in videos)}
     keys = {file: {file.video_id, file.video_id.partition("_")[0]} for file in files}
-    if absent := sorted(names.difference(*keys.values())) or ([] if files else ["any video"]):
+    absent = sorted(names.difference(*keys.values()))
+    if absent or not files:
         raise LeaveoutError(
-            f"EPIC-KITCHENS-{edition} has no {' or '.join(kinds)} of {', '.join(absent)}.\n"
+            f"EPIC-KITCHENS-{edition} has no {' or '.join(kinds)} of {', '.join(absent) or 'any video'}.\n"
             "Check the names. Test videos and the extension need --edition 100, and only the videos of "
             "2018 have object images."
         )
@@ -141,11 +149,17 @@ def _obtain(path: Path, file: RemoteFile, size: int | None, count: Callable[[int
         have = path.stat().st_size
         if size is not None and have < size and not part.exists():
             path.replace(part)
-        elif md5_file(path) == file.md5 if file.md5 else have == size:
+        elif _is_right(path, file, size):
             count(have)
             return
     count(part.stat().st_size if part.exists() else 0)
     fetch(file.url, path, file.md5, count)
+
+
+def _is_right(path: Path, file: RemoteFile, size: int | None) -> bool:
+    if file.md5:
+        return md5_file(path) == file.md5
+    return path.stat().st_size == size
 
 
 def _on_disk(path: Path) -> int:
@@ -166,5 +180,8 @@ def _read_ledger(root: Path) -> set[str]:
 
 
 def _amount(size: int) -> str:
-    scale, unit = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "kB")
-    return f"{size / scale:,.1f} {unit}"
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
+    if size >= 1e6:
+        return f"{size / 1e6:,.1f} MB"
+    return f"{size / 1e3:,.1f} kB"

@@ -87,6 +87,15 @@ def test_chosen_participants_and_kinds_land_where_the_extractor_looks(server, tm
     assert server.sent == 5 * 5000
 
 
+def test_videos_that_have_only_frames_are_not_asked_for(server, tmp_path):
+    frames = "frames_rgb_flow/rgb/train/P06/P06_04.tar"
+    server.files[OLD + frames] = b"frames"
+    server.files["/md5.csv"] += f"\n{hashlib.md5(b'frames').hexdigest()},{frames},55".encode()
+    assert [path.name for path in download_epic(tmp_path, mirror=server.url)] == ["P01_01.MP4", "P02_01.MP4"]
+    (path,) = download_epic(tmp_path, participants="P06", kinds=KINDS, mirror=server.url)
+    assert path == tmp_path / "P06" / "rgb_frames" / "P06_04.tar"
+
+
 def test_an_erratum_replaces_the_faulty_file(server, tmp_path):
     (path,) = download_epic(tmp_path, videos="P01_109", kinds="rgb-frames", edition="100", mirror=server.url)
     assert path.read_bytes() == server.files["/mended.tar"]
