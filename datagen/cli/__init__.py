@@ -2,8 +2,8 @@
 
 import typer
 
-from leaveout.datagen.cli import actions, datasets, epic, initializing, viewing
-from leaveout.datagen.cli.generating import DatagenGroup, list_sources, source_command
+from leaveout.datagen.cli import datasets, epic, initializing, viewing
+from leaveout.datagen.cli.generating import DatagenGroup, list_sources
 from leaveout.datagen.terminal import run_command
 
 app = typer.Typer(
@@ -14,12 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for source in (
-    epic.epic,
-    actions.actions,
-):
-    app.command()(source_command(source))
-list_sources(app, skip=[command.callback.__name__ for command in app.registered_commands if command.callback])
+list_sources(app)
 for command in (datasets.split, datasets.info, datasets.verify, viewing.preview, viewing.export):
     app.command()(command)
 app.command()(initializing.init)

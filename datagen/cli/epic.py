@@ -1,4 +1,4 @@
-"""`datagen epic` and `datagen download epic`."""
+"""`datagen download epic`."""
 
 import sys
 from pathlib import Path
@@ -6,90 +6,11 @@ from typing import Annotated
 
 import typer
 
-from leaveout import datagen
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.source import Source
 
 _Participants = Annotated[
     str, typer.Option(metavar="P01,..", help="Only these participants.  [default: all]", show_default=False)
 ]
-
-
-def epic(
-    root: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Videos, RGB frames or object images, in either official layout."),
-    ] = None,
-    annotations: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="The CSV files of EPIC-KITCHENS-55 or -100.  [default: under --root]"
-        ),
-    ] = None,
-    split: Annotated[
-        str,
-        typer.Option(
-            metavar="novel|random|participant", help="The split to add. Nothing is extracted again."
-        ),
-    ] = "novel",
-    frames: Annotated[
-        str,
-        typer.Option(
-            metavar="keyframe|boxed|none", help="One frame an action, every boxed frame, or text alone."
-        ),
-    ] = "keyframe",
-    boxes: Annotated[
-        str,
-        typer.Option(
-            metavar="auto|official|detector|none",
-            help="auto is official where the table is there, else none.",
-        ),
-    ] = "auto",
-    compositions: Annotated[
-        str, typer.Option(metavar="heads|classes", help="Pair the labels' head words, or their classes.")
-    ] = "heads",
-    media: Annotated[
-        str,
-        typer.Option(
-            metavar="auto|videos|rgb-frames|object-images", help="What to read, if a video has several."
-        ),
-    ] = "auto",
-    participants: _Participants = "",
-    detector: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME|DIR", help="The model for --boxes detector, on Hugging Face or in a folder."
-        ),
-    ] = "facebook/detr-resnet-50",
-    threshold: Annotated[float, typer.Option(help="The detector's lowest score for a box.")] = 0.5,
-    demo_actions: Annotated[
-        int | None, typer.Option(help="The size of the synthetic kitchen.  [default: 2400; analogy: 1200]")
-    ] = None,
-    demo: Annotated[
-        str,
-        typer.Option(
-            metavar="kitchen|analogy", help="In analogy, a verb's look depends on the noun's class."
-        ),
-    ] = "kitchen",
-) -> Source:
-    """Narrated actions of EPIC-KITCHENS, with their frames and object boxes.
-
-    With neither --root nor --annotations, a small synthetic kitchen is made, into datasets/epic-demo.
-    """
-    return datagen.Epic(
-        root=root,
-        annotations=annotations,
-        split=split,
-        frames=frames,
-        boxes=boxes,
-        compositions=compositions,
-        media=media,
-        participants=participants,
-        detector=detector,
-        threshold=threshold,
-        demo_actions=demo_actions,
-        demo=demo,
-    )
 
 
 def download_epic(

@@ -66,11 +66,10 @@ class DatagenGroup(TyperGroup):
         return name, command, rest
 
 
-def list_sources(app: typer.Typer, skip: Any = ()) -> None:
+def list_sources(app: typer.Typer) -> None:
     """Give each source a placeholder with its name and summary, for `--help`."""
     for name in built_in_sources():
-        if name not in skip:
-            app.command(name, help=source_summary(name))(lambda: None)
+        app.command(name, help=source_summary(name))(lambda: None)
 
 
 def _source_command(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from leaveout.datagen.errors import LeaveoutError, require
+from leaveout.datagen.errors import LeaveoutError, check_range, require
 from leaveout.datagen.store.files import sha256_file
 from leaveout.datagen.video.boxes import MOST_REGIONS, Box, usable_boxes
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DEFAULT_THRESHOLD = 0.5
 
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 _TIMM_NAMES = {
@@ -33,6 +35,8 @@ class Detector:
     def __init__(self, name: str) -> None:
         import torch
 
+        # Or transformers may ask the hub to convert a model's weights, which opens a pull request there.
+        os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
         transformers = require("transformers", "hub")
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -69,6 +73,20 @@ class Detector:
 
 
 load_detector = lru_cache(maxsize=1)(Detector)
+
+
+def check_options(boxes: str, name: str, threshold: float) -> None:
+    """Refuse a bad --threshold, and the detector's options without --boxes detector."""
+    check_range("--threshold", threshold, 0, 1)
+    if boxes != "detector" and (name, threshold) != (DEFAULT_DETECTOR, DEFAULT_THRESHOLD):
+        raise LeaveoutError("--detector and --threshold have no effect alone.\nAdd --boxes detector.")
+
+
+def detector_settings(name: str, threshold: float) -> dict[str, Any]:
+    """What a manifest says of the detector. Of a folder, it holds only the name."""
+    if Path(name).is_dir():
+        name = Path(name).resolve().name
+    return {"detector": name, "threshold": threshold}
 
 
 def detector_fingerprint(name: str) -> str:

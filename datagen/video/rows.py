@@ -1,4 +1,4 @@
-"""An action, and the columns that every data set of actions has."""
+"""An action, and the columns and splits that every data set of actions has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from leaveout.datagen.errors import LeaveoutError
+from leaveout.datagen.store.recipe import Recipe
 from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.frames import Frame
 from leaveout.datagen.video.regions import SIDE, cut_regions
 from leaveout.datagen.video.words import Words
 
+SPLITS = ("novel", "random", "participant")
 TEXT_COLUMNS = {
     "text": "the narration's lower-case words",
     "composition": "the verb and the noun",
@@ -42,8 +45,31 @@ class Action:
     words: Words
 
     @property
+    def composition(self) -> str:
+        return f"{self.verb} {self.noun}"
+
+    @property
     def middle(self) -> float:
         return (self.start + self.stop) / 2
+
+
+def action_recipe(split: str, novel: float, val: float, test: float) -> Recipe:
+    """The recipe of one of `SPLITS`. `novel` is a share of all rows, `val` and `test` of the others."""
+    if split == "novel":
+        return Recipe(method="share", novel=novel, val=val, test=test)
+    if split == "random":
+        return Recipe(name="random", val=val, test=test)
+    if split == "participant":
+        return Recipe(name="participant", method="column", by="participant", val=val, test=test)
+    raise LeaveoutError(f'--split is "{split}".\nUse one of: {", ".join(SPLITS)}.')
+
+
+def vocabulary_of(actions: Sequence[Action]) -> tuple[list[str], dict[str, list[str]]]:
+    """A plan's `compositions` and `attributes`."""
+    compositions = sorted({action.composition for action in actions})
+    verbs = sorted({action.verb for action in actions})
+    nouns = sorted({action.noun for action in actions})
+    return compositions, {"verb": verbs, "noun": nouns}
 
 
 def frame_columns(side: int = SIDE) -> dict[str, str]:
@@ -61,7 +87,7 @@ def text_rows(actions: Sequence[Action], times: Sequence[float]) -> dict[str, An
     words = [action.words for action in actions]
     return {
         "text": [" ".join(each.tokens) for each in words],
-        "composition": [f"{action.verb} {action.noun}" for action in actions],
+        "composition": [action.composition for action in actions],
         "group": [action.id for action in actions],
         "video_id": [action.video_id for action in actions],
         "participant": [action.participant for action in actions],

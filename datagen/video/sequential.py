@@ -132,12 +132,13 @@ class _Player:
             if stamp > self.taken_up_at or not whole:
                 raise _PartialKeyframe
             self.taken_up_at = None
+        # AVI counts its frames, so after a gap every later time is wrong.
+        mends = whole and frame.key_frame and self.has_display_stamps
         if frame.is_corrupt:
             self.damaged_at = stamp if self.damaged_at is None else self.damaged_at
-        elif self.damaged_at is not None and whole and frame.key_frame and stamp > self.damaged_at:
-            if self.has_display_stamps:  # AVI counts its frames, so after a gap every time is wrong
-                self.decoded.append(_Decoded(self.damaged_at, None))
-                self.damaged_at = None
+        elif self.damaged_at is not None and stamp > self.damaged_at and mends:
+            self.decoded.append(_Decoded(self.damaged_at, None))
+            self.damaged_at = None
         self.decoded.append(_Decoded(stamp, frame if self.damaged_at is None else None))
 
     def _demux(self, container: Any, stream: Any) -> Iterator[Any]:

@@ -19,6 +19,23 @@ _IRREGULAR_VERBS = {
     "take": "took taken", "tear": "tore torn", "throw": "threw thrown", "tie": "tying",
     "unfreeze": "unfroze unfrozen", "wear": "wore worn", "wring": "wrung", "write": "wrote written",
 }  # fmt: skip
+_OPENINGS = ("and", "then", "now", "i", "i'm", "am", "still", "continue", "keep", "don't")  # before a verb
+_NO_VERBS = (
+    "a",
+    "an",
+    "the",
+    "another",
+    "some",
+    "more",
+    "my",
+    "on",
+    "off",
+    "in",
+    "out",
+    "up",
+    "down",
+    "with",
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +55,17 @@ class Unusable(Exception):
 
 def tokenize(text: str) -> list[str]:
     """Lower-case words, without punctuation. A hyphen parts two words, as it does in the labels."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return re.findall(r"[^\W_]+(?:'[^\W_]+)*", text)
+    text = unicodedata.normalize("NFKC", text).replace("İ", "i").lower().replace("’", "'")
+    return re.findall(r"[^ ']+(?:'[^ ']+)*", "".join(map(_in_a_word, text)))
+
+
+@cache
+def _in_a_word(character: str) -> str:
+    """Letters, digits and marks (Hindi's vowels) stay. Invisible characters go, and others part words."""
+    category = unicodedata.category(character)
+    if category[0] in "LMN" or character == "'":
+        return character
+    return "" if category == "Cf" else " "
 
 
 def head(label: str) -> str:
@@ -51,6 +77,25 @@ def one_word(label: str) -> str:
     """A whole label as one word, in spoken order: `board:cutting` is `cutting-board`."""
     main, _, modifiers = label.partition(":")
     return "-".join(tokenize(modifiers) + tokenize(main))
+
+
+def narrated_verb(narration: str, verb: str, noun: str, known_verbs: frozenset[str]) -> str:
+    """The head of the label `verb`; or, if the narration does not say that, the verb that it starts with.
+
+    Annotators labelled "open tap" as `turn-on`. `known_verbs` give an inflected first word its lemma.
+    """
+    tokens = tokenize(narration)
+    if verb_forms(head(verb)).intersection(tokens):
+        return head(verb)
+    first = next((i for i, token in enumerate(tokens) if token not in _OPENINGS), None)
+    if first is None or first in _noun_places(tokens, noun) or tokens[first] in _NO_VERBS:
+        return head(verb)
+    lemmas = [lemma for lemma in known_verbs if tokens[first] in verb_forms(lemma)]
+    if lemmas:
+        return min(lemmas, key=lambda lemma: (len(lemma), lemma))  # "use", though "used" is a label too
+    if tokens[first] in tokenize(noun):  # a modifier, as in "wooden spoon"
+        return head(verb)
+    return tokens[first]
 
 
 def find_words(narration: str, verb: str, noun: str) -> Words:

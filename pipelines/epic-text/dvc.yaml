@@ -7,7 +7,7 @@ stages:
   data:
     wdir: ../..
     cmd: datagen epic --annotations data/epic-55 --frames none ${narrations} --out datasets/epic-text --overwrite
-    deps: [data/epic-55, datagen/sources/epic, datagen/splits, datagen/store]
+    deps: [data/epic-55, datagen/sources/epic, datagen/video, datagen/splits, datagen/store]
     outs:
       - datasets/epic-text: {cache: false, persist: true}
   count:

@@ -6,7 +6,7 @@ stages:
   data:
     wdir: ../..
     cmd: datagen epic ${kitchen} --out datasets/epic-demo --overwrite
-    deps: [datagen/sources/epic, datagen/splits, datagen/store]
+    deps: [datagen/sources/epic, datagen/video, datagen/splits, datagen/store]
     outs:
       - datasets/epic-demo: {cache: false, persist: true}
   count:

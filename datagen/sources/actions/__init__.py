@@ -1,4 +1,4 @@
-"""Anyone's videos or stills, with a table of verbs and nouns."""
+"""Your own videos or stills, with a table of verbs and nouns."""
 
 from leaveout.datagen.sources.actions.source import Actions
 

@@ -1,4 +1,4 @@
-"""EPIC-KITCHENS: narrated actions with their frames and object boxes."""
+"""EPIC-KITCHENS: narrated actions, their frames and boxes."""
 
 from leaveout.datagen.sources.epic.source import Epic
 

@@ -17,12 +17,16 @@ from leaveout.datagen.sources.epic.cells import (
 )
 from leaveout.datagen.sources.epic.clocks import Clock
 from leaveout.datagen.video.rows import Action
-from leaveout.datagen.video.words import Unusable, find_words, head, one_word
+from leaveout.datagen.video.words import Unusable, find_words, head, narrated_verb, one_word
 
 ACTION_TABLES = {
     "55": ("EPIC_train_action_labels",),
     "100": ("EPIC_100_train", "EPIC_100_validation"),
 }
+GIVE_ANNOTATIONS = (
+    "Give --annotations a clone of epic-kitchens-55-annotations or epic-kitchens-100-annotations."
+)
+OWN_VIDEOS = "For videos of your own, use: datagen actions DIR --labels FILE"
 _PREFIX = {"55": "EPIC_", "100": "EPIC_100_"}
 _COLUMNS = ("video_id", "narration", "start_timestamp", "stop_timestamp", "verb", "noun")
 
@@ -33,6 +37,7 @@ class Annotations:
 
     folder: Path
     edition: str = "100"
+    encoding: str | None = None  # of its tables, if the user named it
     actions: dict[str, list[Action]] = field(default_factory=dict)
     fps: dict[str, float] = field(default_factory=dict)
     durations: dict[str, float] = field(default_factory=dict)
@@ -58,13 +63,20 @@ def action_tables(path: Path) -> list[Path]:
     return [table for table in found if table]
 
 
-def read_annotations(path: Path, classes: bool = False, participants: tuple[str, ...] = ()) -> Annotations:
+def read_annotations(
+    path: Path, classes: bool = False, participants: tuple[str, ...] = (), encoding: str | None = None
+) -> Annotations:
     """Read a folder of annotations, or one table of actions and the tables beside it."""
-    sheets = _action_sheets(path, (*_COLUMNS, "verb_class", "noun_class") if classes else _COLUMNS)
-    found = Annotations(path.parent if path.is_file() else path, _edition(sheets[0]))
+    columns = (*_COLUMNS, "verb_class", "noun_class") if classes else _COLUMNS
+    sheets = _action_sheets(path, columns, encoding)
+    folder = path.parent if path.is_file() else path
+    found = Annotations(folder, _edition(sheets[0]), encoding)
     _read_video_info(found)
-    names = {part: _class_names(found, part) for part in ("verb", "noun")} if classes else {}
+    names = {}
+    if classes:
+        names = {"verb": _class_names(found, "verb"), "noun": _class_names(found, "noun")}
     invalid = _invalid_actions(found)
+    verbs = frozenset(head(label) for sheet in sheets for label in set(sheet.column("verb")))
     seen: dict[str, str] = {}
     for sheet in sheets:
         found.notes += sheet.notes
@@ -79,7 +91,7 @@ def read_annotations(path: Path, classes: bool = False, participants: tuple[str,
                     continue
                 found.counts["actions read"] += 1
                 try:
-                    action = _action(row, video_id, found, names, invalid)
+                    action = _action(row, video_id, found, names, invalid, verbs)
                     found.actions.setdefault(video_id, []).append(action)
                 except Unusable as reason:
                     found.counts[f"dropped: {reason}"] += 1
@@ -88,24 +100,29 @@ def read_annotations(path: Path, classes: bool = False, participants: tuple[str,
     return found
 
 
-def _action_sheets(path: Path, columns: tuple[str, ...]) -> list[Sheet]:
+def _action_sheets(path: Path, columns: tuple[str, ...], encoding: str | None) -> list[Sheet]:
     if not path.exists():
         raise LeaveoutError(f"{path} does not exist.\nGive --annotations the folder of EPIC's CSV files.")
     if path.suffix == ".pkl":
         raise LeaveoutError(f"{path.name} is a pickle, which can run code.\nGive the CSV file of that name.")
-    sheets = [read_sheet(table, columns) for table in action_tables(path)]
+    sheets = [_action_sheet(table, columns, encoding) for table in action_tables(path)]
     if not sheets:
         names = ", ".join(f"{stem}.csv" for stems in ACTION_TABLES.values() for stem in stems)
-        raise LeaveoutError(
-            f"{path} has none of {names}.\n"
-            "Give --annotations a clone of epic-kitchens-55-annotations or epic-kitchens-100-annotations."
-        )
+        raise LeaveoutError(f"{path} has none of {names}.\n{GIVE_ANNOTATIONS}\n{OWN_VIDEOS}")
     if len(set(map(_edition, sheets))) > 1:
         raise LeaveoutError(
             f"{path} has the actions of both EPIC-KITCHENS-55 and -100, which overlap.\n"
             f"Give --annotations one table, such as {path / sheets[0].name}."
         )
     return sheets
+
+
+def _action_sheet(table: Path, columns: tuple[str, ...], encoding: str | None) -> Sheet:
+    try:
+        return read_sheet(table, columns, encoding)
+    except LeaveoutError as error:
+        read_sheet(table, (), encoding)  # raises again, unless only the columns were wrong
+        raise LeaveoutError(f"{error}\n{OWN_VIDEOS}") from None
 
 
 def _edition(sheet: Sheet) -> str:
@@ -128,12 +145,11 @@ def _action(
     found: Annotations,
     names: dict[str, dict[int, str]],
     invalid: set[tuple[str, str]],
+    verbs: frozenset[str],
 ) -> Action:
     rate = found.clock(video_id).rate
-    start, stop = (
-        parse_time(f"{end}_timestamp", row[f"{end}_timestamp"], row.get(f"{end}_frame", ""), rate)
-        for end in ("start", "stop")
-    )
+    start = parse_time("start_timestamp", row["start_timestamp"], row.get("start_frame", ""), rate)
+    stop = parse_time("stop_timestamp", row["stop_timestamp"], row.get("stop_frame", ""), rate)
     if stop < start:
         raise BadCell(
             f"the action stops at {row['stop_timestamp']}, before it starts at {row['start_timestamp']}.\n"
@@ -144,13 +160,16 @@ def _action(
     duration = found.durations.get(video_id, stop)
     if start > duration:
         raise Unusable("starts after its video's end")
-    words = find_words(row["narration"], row["verb"], row["noun"])
-    verb, noun = (
-        _class_of(row, part, names[part]) if names else head(row[part]) for part in ("verb", "noun")
-    )
-    return Action(
-        row["id"], video_id, video_id.partition("_")[0], start, min(stop, duration), verb, noun, words
-    )
+    said = narrated_verb(row["narration"], row["verb"], row["noun"], verbs)
+    words = find_words(row["narration"], said, row["noun"])
+    if said != head(row["verb"]):
+        found.counts["actions narrated with another verb than their label's"] += 1
+    if names:
+        verb, noun = _class_of(row, "verb", names["verb"]), _class_of(row, "noun", names["noun"])
+    else:
+        verb, noun = said, head(row["noun"])
+    participant = video_id.partition("_")[0]
+    return Action(row["id"], video_id, participant, start, min(stop, duration), verb, noun, words)
 
 
 def _class_of(row: dict[str, str], part: str, names: dict[int, str]) -> str:
@@ -173,7 +192,7 @@ def _class_names(found: Annotations, part: str) -> dict[int, str]:
         )
     columns = (f"{part}_id", "class_key") if found.edition == "55" else ("id", "key")
     names = {}
-    for line, (number, key) in read_sheet(path, columns).records(*columns):
+    for line, (number, key) in read_sheet(path, columns, found.encoding).records(*columns):
         with located(path.name, line):
             if not one_word(key):
                 raise BadCell(f"{columns[1]} has no word.\nName the class.")
@@ -183,7 +202,7 @@ def _class_names(found: Annotations, part: str) -> dict[int, str]:
 
 def _read_video_info(found: Annotations) -> None:
     if path := find_table(found.folder, f"{_PREFIX[found.edition]}video_info"):
-        sheet = read_sheet(path, ("duration", "fps"))
+        sheet = read_sheet(path, ("duration", "fps"), found.encoding)
         video = "video" if sheet.has("video") else "video_id"
         for line, (video_id, duration, fps) in sheet.records(video, "duration", "fps"):
             with located(path.name, line):
@@ -196,7 +215,9 @@ def _invalid_actions(found: Annotations) -> set[tuple[str, str]]:
     if path is None or found.edition != "55":
         return set()
     invalid = set()
-    for line, (video_id, uid) in read_sheet(path, ("video_id", "uid")).records("video_id", "uid"):
+    for line, (video_id, uid) in read_sheet(path, ("video_id", "uid"), found.encoding).records(
+        "video_id", "uid"
+    ):
         with located(path.name, line):
             invalid.add((parse_video(video_id), str(parse_whole("uid", uid))))
     return invalid

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaveout.datagen.source import Count, Loss, Rows
+from leaveout.datagen.source import Count, LostRows, Rows
 from leaveout.datagen.sources.epic.clocks import Clock
 from leaveout.datagen.sources.epic.layout import Media
 from leaveout.datagen.sources.epic.moments import Moment, boxed_frames, keyframes
-from leaveout.datagen.sources.epic.objects import Boxed
+from leaveout.datagen.sources.epic.objects import BoxesByFrame
 from leaveout.datagen.sources.epic.stills import Stills
 from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.decoding import read_frames
@@ -29,44 +29,43 @@ class Job:
     """All that is needed to extract one video."""
 
     actions: Sequence[Action]
-    boxed: Boxed
+    boxed: BoxesByFrame
     clock: Clock
     every_boxed: bool
 
-    def moments(self, boxed: Boxed | None = None) -> list[Moment]:
+    def moments(self, boxed: BoxesByFrame | None = None) -> list[Moment]:
         choose = boxed_frames if self.every_boxed else keyframes
         return choose(self.actions, self.boxed if boxed is None else boxed, self.clock)
 
 
-def extract(job: Job, media: Media, find_boxes: FindBoxes) -> Iterator[Rows | Count | Loss]:
+def extract(job: Job, media: Media, find_boxes: FindBoxes) -> Iterator[Rows | Count | LostRows]:
     """Yield a row a frame, then the tallies and the losses."""
-    absent = "no boxed frame of its own" if job.every_boxed else "none of its frames is on disk"
-    fates = dict.fromkeys((action.id for action in job.actions), f"dropped: {absent}")
-    kept, lost = set(), Counter[str]()
-    used = set()
-    counts = Counter[str]()
-    for moment, frame in (
-        _from_video(job, media) if media.kind == "videos" else _from_stills(job, media, counts)
-    ):
+    reason = "no boxed frame of its own" if job.every_boxed else "none of its frames is on disk"
+    reason_by_action = {action.id: reason for action in job.actions}  # why it is dropped, unless it is kept
+    kept_actions, used_times = set(), set()
+    counts: Counter[str] = Counter()
+    lost: Counter[str] = Counter()
+    frames = _from_video(job, media) if media.kind == "videos" else _from_stills(job, media, counts)
+    for moment, frame in frames:
         if isinstance(frame, Damage):
-            fates[moment.action.id] = "dropped: its frames are in a damaged file"
+            reason_by_action[moment.action.id] = "its frames are in a damaged file"
             lost[frame.cause] += 1
-        elif frame.time in used:
-            fates[moment.action.id] = "dropped: its frame is another action's"
+        elif frame.time in used_times:
+            reason_by_action[moment.action.id] = "its frame is another action's"
         else:
-            used.add(frame.time)
-            kept.add(moment.action.id)
+            used_times.add(frame.time)
+            kept_actions.add(moment.action.id)
             boxes = find_boxes(moment, frame.rgb)
             counts["frames with no box"] += not boxes
             yield frame_row(moment.action, frame, boxes)
-    counts.update(fate for action, fate in fates.items() if action not in kept)
-    counts.update({"actions kept": len(kept), f"frames from {media.kind}": len(used)})
+
+    for action_id, reason in reason_by_action.items():
+        counts["actions kept" if action_id in kept_actions else f"dropped: {reason}"] += 1
+    counts[f"frames from {media.kind}"] = len(used_times)
     yield from (Count(what, n) for what, n in counts.items() if n)
     if lost:
-        causes = "; ".join(list(lost)[:3])
-        yield Loss(
-            f"{media.label} {causes}: {lost.total():,} of {lost.total() + len(used):,} frames are lost"
-        )
+        causes, wanted = "; ".join(list(lost)[:3]), lost.total() + len(used_times)
+        yield LostRows(f"{media.label} {causes}: {lost.total():,} of {wanted:,} frames are lost")
 
 
 def _from_video(job: Job, media: Media) -> _Found:

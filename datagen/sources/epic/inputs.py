@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.datagen.sources.epic.annotations import Annotations, action_tables, read_annotations
+from leaveout.datagen.sources.epic.annotations import (
+    GIVE_ANNOTATIONS,
+    OWN_VIDEOS,
+    Annotations,
+    action_tables,
+    read_annotations,
+)
 from leaveout.datagen.sources.epic.clips import find_clips, label_clips
 from leaveout.datagen.sources.epic.layout import KINDS, Media, find_media
 
@@ -26,6 +32,7 @@ def find_inputs(
     kinds: tuple[str, ...],
     classes: bool,
     participants: tuple[str, ...],
+    encoding: str | None,
 ) -> Inputs:
     """Read the labels, and keep the videos that are on disk as one of `kinds`. With no kinds, keep all."""
     if root and not root.is_dir():
@@ -38,15 +45,16 @@ def find_inputs(
         inputs = Inputs(label_clips(root, media, participants), media, clips=True)
     else:
         media = _media(root, kinds) if kinds else {}
-        inputs = Inputs(read_annotations(annotations or _annotations_in(root), classes, participants), media)
+        labels = read_annotations(annotations or _annotations_in(root), classes, participants, encoding)
+        inputs = Inputs(labels, media)
     _check_actions(inputs.labels, participants)
     if kinds:
         _drop_absent_videos(inputs)
-        inputs.labels.notes += [
-            f"{video_id} has an erratum for its RGB frames; `datagen download epic` checks yours."
-            for video_id in _ERRATA
-            if video_id in inputs.labels.actions and media[video_id].kind == "rgb-frames"
-        ]
+        for video_id in _ERRATA:
+            if video_id in inputs.labels.actions and media[video_id].kind == "rgb-frames":
+                inputs.labels.notes.append(
+                    f"{video_id} has an erratum for its RGB frames; `datagen download epic` checks yours."
+                )
     return inputs
 
 
@@ -64,23 +72,19 @@ def _media(root: Path | None, kinds: tuple[str, ...]) -> dict[str, Media]:
         raise LeaveoutError(f"{root} holds trimmed clips, named by their labels.\nLeave --annotations out.")
     raise LeaveoutError(
         f"{root} has no EPIC-KITCHENS videos or frames.\n"
-        "Give --root a folder with P01/videos/P01_01.MP4, P01/rgb_frames/P01_01.tar or the like."
+        "Give --root a folder with P01/videos/P01_01.MP4, P01/rgb_frames/P01_01.tar or the like.\n"
+        f"{OWN_VIDEOS}"
     )
 
 
 def _annotations_in(root: Path | None) -> Path:
     folders = [root, *sorted(root.glob("*annotations*"))] if root else []
     found = [folder for folder in folders if folder.is_dir() and action_tables(folder)]
-    if len(found) != 1:
-        cause = (
-            f"several folders of annotations ({', '.join(f.name for f in found)})"
-            if found
-            else "no annotations"
-        )
-        raise LeaveoutError(
-            f"{root} has {cause}.\n"
-            "Give --annotations a clone of epic-kitchens-55-annotations or epic-kitchens-100-annotations."
-        )
+    if not found:
+        raise LeaveoutError(f"{root} has no annotations.\n{GIVE_ANNOTATIONS}\n{OWN_VIDEOS}")
+    if len(found) > 1:
+        names = ", ".join(folder.name for folder in found)
+        raise LeaveoutError(f"{root} has several folders of annotations ({names}).\n{GIVE_ANNOTATIONS}")
     return found[0]
 
 

@@ -23,6 +23,7 @@ _VIDEOS = [f"P{participant:02d}_{video:02d}" for participant in range(1, 9) for 
 _FPS = 4  # each action has a second of its own, and the boxed frame is halfway through it
 _OPENINGS = ("", "", "", "", "still", "continue")
 _ARTICLES = ("", "", "", "the", "the", "another")
+_GERUNDS = {"cut": "cutting", "stir": "stirring"}
 _ENDINGS = ("", "", "", "", "again", "slowly", "for dinner")
 
 
@@ -44,7 +45,13 @@ Film = tuple[Take, ...]
 
 
 def write_kitchen(folder: str | os.PathLike[str], actions: int = ACTIONS, seed: int = 0) -> Path:
-    """Keep the files that `datagen epic` makes and discards. The folder then serves as its `--root`."""
+    """Keep the files that `datagen epic` makes and discards. The folder then serves as its `--root`.
+
+    Args:
+        folder: A new or empty folder, or one that this function wrote.
+        actions: How many actions the kitchen has.
+        seed: Seeds their words and their looks.
+    """
     folder = Path(folder)
     if folder.exists() and any(folder.iterdir()) and not is_synthetic(folder):
         raise LeaveoutError(f"{folder} holds other files.\nGive a new or an empty folder.")
@@ -66,14 +73,11 @@ def write_script(actions: int, seed: int) -> dict[str, Film]:
     rng = np.random.default_rng(seed)
     takes = []
     for _ in range(actions):
-        verb, noun, opening, article, ending = (
-            str(rng.choice(list(words))) for words in (TOOLS, FOODS, _OPENINGS, _ARTICLES, _ENDINGS)
-        )
-        said = (
-            {"cut": "cutting", "stir": "stirring"}.get(verb, verb.removesuffix("e") + "ing")
-            if opening
-            else verb
-        )
+        verb, noun = str(rng.choice(list(TOOLS))), str(rng.choice(list(FOODS)))
+        opening, article, ending = rng.choice(_OPENINGS), rng.choice(_ARTICLES), rng.choice(_ENDINGS)
+        said = verb
+        if opening:
+            said = _GERUNDS.get(verb, verb.removesuffix("e") + "ing")
         narration = " ".join(f"{opening} {said} {article} {noun} {ending}".split())
         takes.append(Take(verb, noun, narration, int(rng.integers(2**62)), bool(rng.random() < 0.7)))
     return into_films(takes)

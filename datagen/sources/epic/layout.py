@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from leaveout.datagen.video.fingerprints import file_samples
+
 KINDS = ("videos", "rgb-frames", "object-images")
 VIDEO_SUFFIXES = (".mp4", ".mov")
 IMAGE_NAME = re.compile(r"(?:frame_|img_)?(\d{1,10})\.jpe?g", re.IGNORECASE | re.ASCII)
@@ -26,25 +28,21 @@ class Media:
     @property
     def label(self) -> str:
         """For messages that are stored, and so hold no absolute path."""
-        return f"{self.path.name} ({self.kind})" if self.kind != "videos" else self.path.name
+        return self.path.name if self.kind == "videos" else f"{self.path.name} ({self.kind})"
 
     def fingerprint(self) -> str:
         """A hash of sizes and of samples of the content, since reading a terabyte would take hours."""
         digest = hashlib.sha256(self.kind.encode())
         try:
             if self.path.is_dir():
-                names = sorted(name.name for name in os.scandir(self.path) if IMAGE_NAME.fullmatch(name.name))
+                names = sorted(each.name for each in os.scandir(self.path) if IMAGE_NAME.fullmatch(each.name))
                 sizes = [(self.path / name).stat().st_size for name in names[:: len(names) // 2000 + 1]]
                 digest.update(repr((names, sizes)).encode())
                 for name in names[:: len(names) // 16 + 1]:
                     digest.update((self.path / name).read_bytes())
             else:
-                size = self.path.stat().st_size
-                digest.update(str(size).encode())
-                with self.path.open("rb") as file:
-                    for place in range(17):
-                        file.seek(max(0, size - 65536) * place // 16)
-                        digest.update(file.read(65536))
+                for sample in file_samples(self.path):
+                    digest.update(sample)
         except OSError:
             return "unreadable"  # extraction reports it as a loss
         return digest.hexdigest()

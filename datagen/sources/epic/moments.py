@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaveout.datagen.sources.epic.clocks import Clock
-from leaveout.datagen.sources.epic.objects import Boxed
+from leaveout.datagen.sources.epic.objects import BoxesByFrame
 from leaveout.datagen.video.boxes import Box
 from leaveout.datagen.video.rows import Action
 
@@ -20,34 +20,36 @@ class Moment:
     boxes: tuple[Box, ...] = ()
 
 
-def keyframes(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[Moment]:
+def keyframes(actions: Sequence[Action], boxed: BoxesByFrame, clock: Clock) -> list[Moment]:
     """For each action the boxed frame nearest its middle that no nearer action took, else the middle."""
-    chosen: dict[int, int] = {}
+    chosen: dict[int, int] = {}  # an object frame, by its action's index
     taken = set()
-    for _, action, frame in _claims(actions, boxed, clock):
-        if action not in chosen and frame not in taken:
-            chosen[action] = frame
+    for _, index, frame in _claims(actions, boxed, clock):
+        if index not in chosen and frame not in taken:
+            chosen[index] = frame
             taken.add(frame)
-    moments = [
-        _boxed(action, chosen[i], boxed, clock) if i in chosen else Moment(action, action.middle)
-        for i, action in enumerate(actions)
-    ]
+    moments = []
+    for index, action in enumerate(actions):
+        if index in chosen:
+            moments.append(_boxed(action, chosen[index], boxed, clock))
+        else:
+            moments.append(Moment(action, action.middle))
     return sorted(moments, key=lambda moment: moment.time)
 
 
-def boxed_frames(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[Moment]:
+def boxed_frames(actions: Sequence[Action], boxed: BoxesByFrame, clock: Clock) -> list[Moment]:
     """Every boxed frame inside an action, given to the action whose middle is nearest."""
     owners: dict[int, int] = {}
-    for _, action, frame in _claims(actions, boxed, clock):
-        owners.setdefault(frame, action)
+    for _, index, frame in _claims(actions, boxed, clock):
+        owners.setdefault(frame, index)
     return [_boxed(actions[owners[frame]], frame, boxed, clock) for frame in sorted(owners)]
 
 
-def _boxed(action: Action, frame: int, boxed: Boxed, clock: Clock) -> Moment:
+def _boxed(action: Action, frame: int, boxed: BoxesByFrame, clock: Clock) -> Moment:
     return Moment(action, clock.object_time(frame), frame, boxed[frame])
 
 
-def _claims(actions: Sequence[Action], boxed: Boxed, clock: Clock) -> list[tuple[float, int, int]]:
+def _claims(actions: Sequence[Action], boxed: BoxesByFrame, clock: Clock) -> list[tuple[float, int, int]]:
     """(distance from the middle, action's index, object frame) of each frame in an action, nearest first."""
     frames = sorted(boxed)
     ticks = [clock.object_to_action(frame) for frame in frames]

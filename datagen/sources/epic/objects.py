@@ -12,22 +12,24 @@ OBJECT_TABLE = "EPIC_train_object_labels"
 TABLE_SIZE = (1920, 1080)  # the table's pixels, whatever the size of the video
 OTHER_SIZES = tuple(f"P12_0{n}" for n in range(1, 7))  # the videos that were filmed at another
 
-Boxed = dict[int, tuple[Box, ...]]
+BoxesByFrame = dict[int, tuple[Box, ...]]
 """The boxes of each object frame that has any, in the table's pixels."""
 
 
-def read_objects(path: Path, videos: Container[str], counts: Counter[str]) -> dict[str, Boxed]:
+def read_objects(
+    path: Path, videos: Container[str], counts: Counter[str], encoding: str | None = None
+) -> dict[str, BoxesByFrame]:
     """Check the whole table, and keep the boxes of these videos."""
     columns = ("video_id", "frame", "bounding_boxes")
     found: dict[tuple[str, int], set[Box]] = {}
-    for line, (video, number, cell) in read_sheet(path, columns).records(*columns):
+    for line, (video, number, cell) in read_sheet(path, columns, encoding).records(*columns):
         with located(path.name, line):
             video_id, frame, boxes = parse_video(video), parse_whole("frame", number), parse_boxes(cell)
             if frame == 0:
                 raise BadCell("frame is 0, but frames count from 1.\nCorrect the cell.")
         if boxes and video_id in videos:
             found.setdefault((video_id, frame), set()).update(boxes)
-    objects: dict[str, Boxed] = {}
+    objects: dict[str, BoxesByFrame] = {}
     for (video_id, frame), every in sorted(found.items()):
         kept = usable_boxes(every, *TABLE_SIZE)
         if len(kept) < len(every):

@@ -22,7 +22,10 @@ class Stills:
         self.damage: Damage | None = None
         self._places: dict[int, tuple[str, int, int]] = {}  # (name in the folder, offset in the tar, size)
         try:
-            self._list_folder() if path.is_dir() else self._list_tar()
+            if path.is_dir():
+                self._list_folder()
+            else:
+                self._list_tar()
         except OSError as error:
             self.damage = Damage(f"cannot be read ({error.strerror})")
         self.numbers = sorted(self._places)

@@ -1,13 +1,12 @@
 """Descriptions of images from a table of labels."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sheets import Sheet, column_key
 from leaveout.datagen.sources.descriptions import from_columns, from_sentence, is_missing
-from leaveout.datagen.sources.images.listing import Listing, Picture, printable
+from leaveout.datagen.sources.finder import FileFinder, posix_spelling
+from leaveout.datagen.sources.images.listing import Listing, Picture
 from leaveout.datagen.structures.wording import in_one_wording
 
 _FILE_COLUMNS = (
@@ -22,7 +21,7 @@ def describe_by_table(
     sheet: Sheet, files: list[str], words: Sequence[str], group: str | None, listing: Listing
 ) -> None:
     """List the images that the table names, in the order of their paths."""
-    finder = _Finder(files)
+    finder = FileFinder(files)
     file_column = _file_column(sheet, finder)
     texts, compositions = _descriptions(
         sheet, words, [file_column, *([group] if group else [])], listing.notes
@@ -40,7 +39,7 @@ def describe_by_table(
                 f'{sheet.name}, line {line}: "{cell}" may be {found[0]} or {found[1]}.\n'
                 "Give the path with its folder."
             )
-        name = found[0] if found else _spelling(cell).rpartition("/")[2]
+        name = found[0] if found else posix_spelling(cell).rpartition("/")[2]
         picture = Picture(name, texts[row], compositions[row], groups[row])
         first, earlier = listed.setdefault(found[0] if found else f"/{cell}", (line, picture))
         if (earlier.composition, earlier.group) != (picture.composition, picture.group):
@@ -60,34 +59,7 @@ def describe_by_table(
         )
 
 
-def _spelling(path: str) -> str:
-    return printable(path).replace("\\", "/").removeprefix("./")
-
-
-class _Finder:
-    """Finds a file from its path in a table: from another machine, in other case, or with no ending."""
-
-    def __init__(self, files: list[str]) -> None:
-        self._exact = {printable(file): file for file in files}
-        self._whole: dict[str, list[str]] = defaultdict(list)
-        self._tails: dict[str, list[str]] = defaultdict(list)
-        for spelled, file in self._exact.items():
-            path = PurePosixPath(spelled.casefold())
-            self._whole[str(path)].append(file)
-            for parts in (path.parts, path.with_suffix("").parts):
-                for start in range(len(parts)):
-                    self._tails["/".join(parts[start:])].append(file)
-
-    def find(self, cell: str) -> list[str]:
-        spelled = _spelling(cell)
-        if spelled in self._exact:
-            return [self._exact[spelled]]
-        parts = spelled.casefold().split("/")
-        below = (self._whole.get("/".join(parts[start:])) for start in range(len(parts)))
-        return self._tails.get("/".join(parts)) or next(filter(None, below), [])
-
-
-def _file_column(sheet: Sheet, finder: _Finder) -> str:
+def _file_column(sheet: Sheet, finder: FileFinder) -> str:
     """The column that names most of the images."""
     candidates = [name for name in _FILE_COLUMNS if sheet.has(name)] + [name for name in sheet.header if name]
     hits = {name: sum(bool(finder.find(cell)) for cell in sheet.column(name)[:2000]) for name in candidates}

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.pictures import SUFFIXES
 from leaveout.datagen.sources.descriptions import from_sentence
+from leaveout.datagen.sources.finder import printable as printable
 from leaveout.datagen.structures.wording import in_one_wording
 
 _PART_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "testing")
@@ -32,11 +32,6 @@ class Listing:
     absent: list[str] = field(default_factory=list)  # a message for each labelled image that is not there
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
-
-
-def printable(file: str) -> str:
-    """A file's name as UTF-8, whatever its file system does to accents."""
-    return unicodedata.normalize("NFC", file.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def find_images(root: Path, listing: Listing) -> list[str]:

@@ -37,6 +37,18 @@ def test_the_real_classes(real_data):
         assert pair in {(action.verb, action.noun) for each in found.actions.values() for action in each}
 
 
+def test_an_action_is_kept_under_its_narrated_verb(tmp_path):
+    narrations = ["open tap", "still closing the tap", "turn on tap", "tap on", "the tap", "hot tap"]
+    rows = [("P01_01", n, n + 1, narration, "turn-on", "tap:hot") for n, narration in enumerate(narrations)]
+    write_actions(tmp_path, [*rows, ("P01_01", 9, 10, "close door", "close", "door")])
+    found = read_annotations(tmp_path)
+    assert [(action.verb, action.words.verb_place) for action in found.actions["P01_01"]] == [
+        *(("open", 0), ("close", 1), ("turn", 0), ("close", 0))
+    ]
+    assert found.counts["actions narrated with another verb than their label's"] == 2
+    assert found.counts["dropped: the narration does not say the verb"] == 3
+
+
 def test_drops_are_counted_by_reason(tmp_path):
     write_actions(tmp_path, [*ACTIONS, ("P01_01", 7, 8), ("P01_01", 20, 21), ("P01_01", 9, 30)])
     write_table(tmp_path / "EPIC_train_invalid_labels.csv", ["uid", "video_id"], [[3, "P01_01"]])

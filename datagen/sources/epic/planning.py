@@ -1,0 +1,169 @@
+"""The plan of an EPIC-KITCHENS data set: its settings, a unit for each video, and its split."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from leaveout.datagen.errors import LeaveoutError, require
+from leaveout.datagen.source import Plan, Provenance, Unit
+from leaveout.datagen.sources.epic import analogy, kitchen
+from leaveout.datagen.sources.epic.annotations import Annotations, find_table, read_annotations
+from leaveout.datagen.sources.epic.extract import Job
+from leaveout.datagen.sources.epic.inputs import Inputs, find_inputs
+from leaveout.datagen.sources.epic.layout import KINDS, Media
+from leaveout.datagen.sources.epic.objects import OBJECT_TABLE, OTHER_SIZES, BoxesByFrame, read_objects
+from leaveout.datagen.store.recipe import Recipe
+from leaveout.datagen.video.detector import detector_fingerprint, detector_settings
+from leaveout.datagen.video.fingerprints import digest_of
+from leaveout.datagen.video.rows import TEXT_COLUMNS, Action, action_recipe, frame_columns, vocabulary_of
+
+if TYPE_CHECKING:
+    from leaveout.datagen.sources.epic.source import Epic
+
+DEMOS = {"kitchen": kitchen, "analogy": analogy}  # each has ACTIONS, FEWEST_ACTIONS and write_script
+
+_PICTURES_A_ROW = {"official": 3, "detector": 7, "none": 1}  # for the estimate of the disk
+_BYTES_A_PICTURE = 4500
+_BYTES_OF_TEXT = 200
+
+
+def plan_epic(epic: Epic, seed: int) -> Plan:
+    """Plan the user's files, or else a synthetic kitchen through the same tables."""
+    classes, participants = epic.compositions == "classes", tuple(epic.participants)
+    if not epic.is_demo:
+        inputs = find_inputs(epic.root, epic.annotations, _kinds(epic), classes, participants, epic.encoding)
+        return _plan(epic, inputs, {}, seed)
+    demo = DEMOS[epic.demo]
+    films = demo.write_script(epic.demo_actions or demo.ACTIONS, seed)
+    with tempfile.TemporaryDirectory() as folder:
+        kitchen.write_annotations(Path(folder), films)
+        labels = read_annotations(Path(folder), classes, participants)
+        return _plan(epic, Inputs(labels, {}), films, seed)
+
+
+def _kinds(epic: Epic) -> tuple[str, ...]:
+    """The kinds of media to read, the most wanted first."""
+    if epic.frames == "none":
+        return ()
+    if epic.media != "auto":
+        return (epic.media,)
+    if epic.frames == "boxed":  # object images are the very pictures that were boxed
+        return ("object-images", "videos", "rgb-frames")
+    return KINDS  # a short action may have no object image
+
+
+def _plan(epic: Epic, inputs: Inputs, films: dict[str, kitchen.Film], seed: int) -> Plan:
+    labels = inputs.labels
+    actions = [action for of_video in labels.actions.values() for action in of_video]
+    settings: dict[str, Any] = {"frames": epic.frames, "compositions": epic.compositions}
+    if epic.participants:
+        settings["participants"] = list(epic.participants)
+    if films:
+        settings["actions"] = sum(map(len, films.values()))
+    else:
+        settings["edition"] = "clips" if inputs.clips else labels.edition
+    if epic.demo == "analogy":
+        settings["noun_classes"] = analogy.NOUN_CLASSES
+
+    columns, libraries, row_bytes = TEXT_COLUMNS, [], _BYTES_OF_TEXT
+    if epic.frames == "none":
+        units = _text_units(actions)
+    else:
+        require("av", "epic")
+        require("cv2", "epic")
+        objects = _objects(epic, inputs)
+        settings["boxes"] = _box_source(epic, objects, labels.notes)
+        columns = TEXT_COLUMNS | frame_columns()
+        libraries = ["av", "opencv-python", "pillow"]
+        row_bytes += _PICTURES_A_ROW[settings["boxes"]] * _BYTES_A_PICTURE
+        if epic.boxes == "detector":
+            settings |= detector_settings(epic.detector, epic.threshold)
+            libraries += ["torch", "transformers"]
+        units = _frame_units(epic, inputs, films, objects or {})
+
+    compositions, attributes = vocabulary_of(actions)
+    return Plan(
+        settings=settings,
+        units=units,
+        columns=columns,
+        provenance=_provenance(epic, labels),
+        split=_recipe(epic, seed),
+        compositions=compositions,
+        attributes=attributes,
+        key=("action_id",) if epic.frames == "none" or inputs.clips else ("video_id", "time"),
+        libraries=libraries,
+        counts=dict(sorted(labels.counts.items())),
+        notes=labels.notes,
+        disk_bytes=sum(unit.size for unit in units) * row_bytes,
+    )
+
+
+def _text_units(actions: Sequence[Action]) -> list[Unit]:
+    """One unit a participant, since a video's text is too little for a file."""
+    by_participant: dict[str, list[Action]] = {}
+    for action in sorted(actions, key=lambda action: action.video_id):
+        by_participant.setdefault(action.participant, []).append(action)
+    return [Unit(name, each, digest_of(each), len(each)) for name, each in by_participant.items()]
+
+
+def _frame_units(
+    epic: Epic, inputs: Inputs, films: dict[str, kitchen.Film], objects: dict[str, BoxesByFrame]
+) -> list[Unit]:
+    """One unit a video."""
+    weights = detector_fingerprint(epic.detector) if epic.boxes == "detector" else ""
+    units = []
+    for name, actions in sorted(inputs.labels.actions.items()):
+        job = Job(actions, objects.get(name, {}), inputs.labels.clock(name), epic.frames == "boxed")
+        media = films[name] if films else inputs.media[name]
+        content = media.fingerprint() if isinstance(media, Media) else media
+        size = len(job.moments()) if job.every_boxed else len(actions)
+        units.append(Unit(name, (job, media), digest_of(job, content, weights), size))
+    return units
+
+
+def _objects(epic: Epic, inputs: Inputs) -> dict[str, BoxesByFrame] | None:
+    """Each video's official boxes, or None if there is no table of them."""
+    labels = inputs.labels
+    table = None if inputs.clips else find_table(labels.folder, OBJECT_TABLE)
+    if table:
+        return read_objects(table, labels.actions, labels.counts, epic.encoding)
+    if epic.boxes == "official" or epic.frames == "boxed":
+        option = "--frames boxed" if epic.frames == "boxed" else "--boxes official"
+        raise LeaveoutError(
+            f"{option} needs {OBJECT_TABLE}.csv of EPIC-KITCHENS-55, which is not in {labels.folder}.\n"
+            "Put it there, or use --frames keyframe with --boxes detector or --boxes none."
+        )
+    return None
+
+
+def _box_source(epic: Epic, objects: dict[str, BoxesByFrame] | None, notes: list[str]) -> str:
+    """What --boxes comes to. Adds what the user should know of it to `notes`."""
+    if epic.boxes in ("detector", "none"):
+        return epic.boxes
+    if objects is None:
+        notes.append(f"No boxes, as there is no {OBJECT_TABLE}.csv. --boxes detector finds some.")
+        return "none"
+    notes.append("The boxes mark the narrated objects, so they hint at the noun.")
+    if odd := ", ".join(sorted(objects.keys() & OTHER_SIZES)):
+        notes.append(f"Boxes of {odd} are taken to be in 1920 × 1080 too; check the preview.")
+    return "official"
+
+
+def _provenance(epic: Epic, labels: Annotations) -> Provenance:
+    if any(folder and kitchen.is_synthetic(folder) for folder in (labels.folder, epic.root)):
+        return Provenance("synthetic", kitchen.NOTE)
+    return Provenance(
+        "real", f"EPIC-KITCHENS-{labels.edition}, by Damen et al. and their annotators, CC BY-NC 4.0."
+    )
+
+
+def _recipe(epic: Epic, seed: int) -> Recipe:
+    # The paper has 142K samples for training and 29K in each test. Validation comes out of the first.
+    recipe = action_recipe(epic.split, novel=0.145, val=0.1 if epic.is_demo else 0.05, test=0.17)
+    if epic.demo == "analogy" and epic.split == "novel":
+        return replace(recipe, method="leave-out", leave_out=analogy.held_out_pairs(seed), skip_absent=True)
+    return recipe
