@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.terminal import run_command as run_command
     from leaveout.datagen.video.boxes import MOST_REGIONS as MOST_REGIONS
     from leaveout.datagen.video.boxes import grid_boxes as grid_boxes
+    from leaveout.datagen.video.reducing import LabelReducer as LabelReducer
     from leaveout.datagen.video.regions import SIDE as SIDE
     from leaveout.datagen.video.regions import cut_regions as cut_regions
     from leaveout.datagen.video.words import tokenize as tokenize

@@ -3,49 +3,69 @@
 from collections import Counter
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
-from leaveout.datagen.support import LeaveoutError, read_sheet
+from leaveout.datagen.support import LabelReducer, LeaveoutError, note, read_sheet, tokenize
 from leaveout.models.masked.predictor import Predictor
 from leaveout.models.masked.scoring import guess_rows, predicted_pairs, share
 from leaveout.models.runs.run import Run
 from leaveout.models.training.devices import pick_device
 
-_VERDICTS = dict.fromkeys(["1", "1.0", "true", "yes", "y"], True) | dict.fromkeys(
-    ["0", "0.0", "false", "no", "n"], False
-)
+_YES = ("1", "1.0", "true", "yes", "y")
+_NO = ("0", "0.0", "false", "no", "n")
+_MOST_NAMED = 8  # unknown words
 
 
-def read_valid_pairs(file: str | Path) -> set[tuple[str, str]]:
-    """The pairs in a table with the columns `verb` and `noun`; with a column `valid`, those marked so."""
-    sheet = read_sheet(Path(file), required=("verb", "noun"))
-    pairs = set()
-    for line, cells in sheet.records("verb", "noun", *(["valid"] if sheet.has("valid") else [])):
-        verb, noun, *verdict = (normalize("NFKC", cell).strip().rstrip(".").lower() for cell in cells)
-        if not (verb and noun):
+def read_valid_labels(file: str | Path, encoding: str | None = None) -> set[tuple[str, str, str]]:
+    """Each row's verb, noun and narration, if it has one; with a column `valid`, of the rows marked so."""
+    sheet = read_sheet(Path(file), ("verb", "noun"), encoding)
+    columns = [name for name in ("verb", "noun", "narration", "valid") if sheet.has(name)]
+    labels = set()
+    for line, cells in sheet.records(*columns):
+        row = dict(zip(columns, cells, strict=True))
+        if not (tokenize(row["verb"]) and tokenize(row["noun"])):
             raise LeaveoutError(
                 f"line {line} of {file} lacks a verb or a noun.\nFill it in, or remove the line."
             )
-        if verdict and verdict[0] not in _VERDICTS:
-            raise LeaveoutError(f'line {line} of {file} has "{verdict[0]}" under valid.\nWrite yes or no.')
-        if not verdict or _VERDICTS[verdict[0]]:
-            pairs.add((verb, noun))
-    if not pairs:
+        verdict = ".".join(tokenize(row.get("valid", "yes")))
+        if verdict not in _YES + _NO or row.get("valid", "").startswith("-"):
+            raise LeaveoutError(f'line {line} of {file} has "{row["valid"]}" under valid.\nWrite yes or no.')
+        if verdict in _YES:
+            labels.add((row["verb"], row["noun"], row.get("narration", "")))
+    if not labels:
         raise LeaveoutError(f"{file} has no valid pair.\nWrite a verb and a noun on each line.")
-    return pairs
+    return labels
 
 
 def validity(
-    run: Run | str | Path, pairs: str | Path | None = None, *, device: str = "auto"
+    run: Run | str | Path,
+    pairs: str | Path | None = None,
+    *,
+    device: str = "auto",
+    encoding: str | None = None,
 ) -> dict[str, Any]:
-    """The share of top-1 pairs that are in the table `pairs`, or without one, anywhere in the data set.
+    """The share of a run's top-1 pairs that are valid.
 
-    `others` lists the predicted pairs that are not, the commonest first, for a person to judge.
+    Args:
+        run: A run of a masked-word model, or its folder.
+        pairs: A table with the columns `verb` and `noun`, and optionally `valid`. Its labels are reduced as
+            the data set's were, so "put down" may mean `put`. Without it, the data set's pairs are valid.
+        device: Where the model runs.
+        encoding: The table's text encoding. By default it is detected.
+
+    Returns:
+        `shares` for each test part; `others`, the predicted pairs that are not valid, the commonest first,
+        for a person to judge; and `unknown_words`, the table's verbs and nouns that the data set lacks.
     """
-    valid = read_valid_pairs(pairs) if pairs else None
+    labels = read_valid_labels(pairs, encoding) if pairs else set()
     predictor = Predictor.load(run, pick_device(device))
     corpus, split = predictor.read()
-    valid = valid or set(corpus.pairs)
+    reducer = LabelReducer(corpus.dataset.manifest.settings, corpus.pairs)
+    valid = {reducer.reduce(*label) for label in labels} or set(corpus.pairs)
+    verbs, nouns = zip(*valid, strict=True)
+    unknown = sorted((set(verbs) - reducer.verbs) | (set(nouns) - reducer.nouns))
+    if unknown:
+        more = f" and {len(unknown) - _MOST_NAMED:,} more" if len(unknown) > _MOST_NAMED else ""
+        note(f"The data set lacks these words of the table: {', '.join(unknown[:_MOST_NAMED])}{more}.")
     predicted = {
         part: predicted_pairs(guess_rows(predictor.model, corpus, split.parts[part]), corpus.vocabulary)
         for part in ("test_novel", "test_seen")
@@ -57,5 +77,6 @@ def validity(
             "against": Path(pairs).name if pairs else "the pairs that occur in the data set",
             "shares": {part: share([pair in valid for pair in made]) for part, made in predicted.items()},
             "others": [{"verb": verb, "noun": noun, "rows": n} for (verb, noun), n in others.most_common()],
+            "unknown_words": unknown,
         }
     )

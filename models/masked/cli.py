@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from leaveout.datagen.support import LeaveoutError, note
+from leaveout.datagen.support import EncodingOption, LeaveoutError, note
 from leaveout.models import masked
 from leaveout.models.options import Device, Json
 
@@ -53,9 +53,10 @@ def validity(
     ] = None,
     device: Device = "auto",
     as_json: Json = False,
+    encoding: EncodingOption = None,
 ) -> None:
     """The share of predicted verb-noun pairs that are in your table, or else anywhere in the data set."""
-    result = masked.validity(run, pairs, device=device)
+    result = masked.validity(run, pairs, device=device, encoding=encoding)
     if as_json:
         print(json.dumps(result, indent=2))
         return

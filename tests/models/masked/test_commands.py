@@ -11,7 +11,7 @@ from PIL import Image
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.models.masked import predict, validity
-from leaveout.models.masked.affordance import read_valid_pairs
+from leaveout.models.masked.affordance import read_valid_labels
 from leaveout.models.masked.predictor import Predictor
 from leaveout.models.masked.scoring import guess_rows
 
@@ -117,4 +117,4 @@ def test_validity_counts_the_predictions_that_the_users_table_allows(trained, ki
 def test_a_bad_table_of_pairs_is_explained(tmp_path, content, message):
     (tmp_path / "pairs.csv").write_text(content)
     with pytest.raises(LeaveoutError, match=message):
-        read_valid_pairs(tmp_path / "pairs.csv")
+        read_valid_labels(tmp_path / "pairs.csv")
