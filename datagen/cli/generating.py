@@ -1,7 +1,6 @@
 """The command of each source: its own options, the six that all share, the summary and the exit status."""
 
 import inspect
-from collections.abc import Callable
 from dataclasses import MISSING
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,7 +60,7 @@ class DatagenGroup(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
-        if name and command and not command.params:  # a placeholder of `list_sources`
+        if name in built_in_sources():  # so far only a placeholder of `list_sources`
             command = _source_command(name)
         return name, command, rest
 
@@ -108,18 +107,3 @@ def _parameter(field: SourceField) -> inspect.Parameter:
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared]
     )
-
-
-def source_command(configure: Callable[..., Source]) -> Callable[..., None]:
-    """Turn a function from a source's own options to the source into a whole command."""
-    own = inspect.signature(configure, eval_str=True).parameters
-    _, *shared = inspect.signature(_generate).parameters.values()
-
-    def command(**options: Any) -> None:
-        _generate(configure(**{name: options.pop(name) for name in own}), **options)
-
-    parameters = [*own.values(), *shared]
-    command.__dict__["__signature__"] = inspect.Signature(parameters)
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    command.__name__, command.__doc__ = configure.__name__, configure.__doc__
-    return command
