@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
-from unittest.mock import patch
 
 from leaveout.datagen.errors import LeaveoutError, require
 from leaveout.datagen.gpus import gpus_for_task
@@ -72,6 +71,18 @@ def private_environment(home: Path) -> dict[str, str]:
 
 
 @contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Ray takes these settings only from the environment, which a Python caller must get back unchanged."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+@contextmanager
 def _connected(address: str) -> Iterator[ModuleType]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():  # the caller's own, which stays open
         yield sys.modules["ray"]
@@ -83,7 +94,7 @@ def _connected(address: str) -> Iterator[ModuleType]:
         empty = Path(stack.enter_context(TemporaryDirectory()))
         if address == "local":
             options |= {"include_dashboard": False, "runtime_env": {"env_vars": {"HOME": str(Path.home())}}}
-            stack.enter_context(patch.dict(os.environ, private_environment(empty)))
+            stack.enter_context(_environment(private_environment(empty)))
         ray = require("ray", "ray")
         stack.callback(ray.shutdown)
         try:
@@ -91,6 +102,8 @@ def _connected(address: str) -> Iterator[ModuleType]:
             with chdir(empty), redirect_stdout(sys.stderr):
                 ray.init(address, **options)
         except (ConnectionError, ValueError, RuntimeError) as error:
+            if isinstance(error, getattr(ray.exceptions, "AuthenticationError", ())):  # older Rays have none
+                raise _wrong_token(address) from error
             raise _unreachable(address, error) from error
         yield ray
 
@@ -110,6 +123,14 @@ def _unreachable(address: str, error: Exception) -> LeaveoutError:
     return LeaveoutError(
         f'no Ray cluster answers at "{address}": {str(error).splitlines()[0]}\n'
         "Give the HOST:PORT that `ray start --head` printed, or use --ray local."
+    )
+
+
+def _wrong_token(address: str) -> LeaveoutError:
+    return LeaveoutError(
+        f'the Ray cluster at "{address}" wants an authentication token, and this command has none or '
+        "another.\nSet RAY_AUTH_MODE=token, and set RAY_AUTH_TOKEN to what `ray get-auth-token` prints where "
+        "the cluster was started."
     )
 
 

@@ -25,7 +25,7 @@ def family(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
     """The address, environment and processes of two nodes with one CPU each."""
     with tempfile.TemporaryDirectory() as home:  # Ray's socket paths must be short
@@ -76,6 +76,12 @@ def test_two_nodes_give_the_bytes_of_one_process_though_a_worker_is_killed(clust
     assert contents(tmp_path / "ray") == contents(
         datagen.generate(datagen.Toy(4_000_000), tmp_path / "one").path
     )
+
+
+def test_a_wrong_token_is_named_as_the_cause(cluster, cli):
+    address, env, _ = cluster
+    done = cli("datagen", "toy", "--ray", address, env=env | {"RAY_AUTH_TOKEN": "another"}, status=1)
+    assert "wants an authentication token" in done.stderr and "no Ray cluster" not in done.stderr
 
 
 def test_a_local_cluster_works_beside_packages_of_the_same_name(cli, tmp_path):
