@@ -34,6 +34,9 @@ class Dataset:
     """A data set on disk. Safe to fork, to pickle and to share between threads.
 
     Each shard is held against its checksum before its first row is read.
+
+    Args:
+        path: The data set's folder.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -68,15 +71,32 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset {self.path}: {len(self):,} {self.manifest.provenance.kind} rows>"
 
-    def __getitem__(self, rows: int | RowNumbers) -> dict[str, Any]:
-        """One row, or a batch: with `DataLoader(batch_size=None)`, a sampler of row lists reads batches."""
+    def _repr_html_(self) -> str:
+        from leaveout.datagen.store.notebook import dataset_html
+
+        return dataset_html(self)
+
+    def __getitem__(self, rows: int | slice | RowNumbers) -> dict[str, Any]:
+        """One row, as `data[0]` or `data[-1]`, or a batch, as `data[:3]` or `data[[4, 9]]`.
+
+        With `DataLoader(batch_size=None)`, a sampler of lists of rows reads whole batches.
+        """
         if isinstance(rows, int | np.integer):
-            return {name: values[0] for name, values in self.read([int(rows)]).items()}
-        batch = self.read(rows)
-        return {name: list(v) if self.columns[name].kind == "text" else v for name, v in batch.items()}
+            row = int(rows) + len(self) if -len(self) <= rows < 0 else int(rows)
+            return {name: values[0] for name, values in self.read([row]).items()}
+        batch = self.read(range(len(self))[rows] if isinstance(rows, slice) else rows)
+        for name, column in self.columns.items():
+            if column.kind == "text":
+                batch[name] = list(batch[name])
+        return batch
 
     def read(self, rows: RowNumbers, columns: Sequence[str] | None = None) -> dict[str, Any]:
-        """The rows, in the order given: arrays as arrays, text as arrays of `str`, the rest as lists."""
+        """Read rows: arrays as arrays, text as arrays of `str`, and the rest as lists.
+
+        Args:
+            rows: Row numbers, in the order wanted.
+            columns: The columns to read. By default all.
+        """
         wanted = self._row_numbers(rows)
         batch: dict[str, Any] = {}
         visits = None
@@ -101,11 +121,19 @@ class Dataset:
         return list(self._objects(name, len(wanted), self._visits(wanted)))
 
     def column(self, name: str) -> Any:
-        """A whole column, in memory."""
+        """A whole column, in memory.
+
+        Args:
+            name: The column.
+        """
         return self.read(np.arange(len(self)), [name])[name]
 
     def codes(self, name: str) -> tuple[list[str], np.ndarray]:
-        """A text column's distinct values, sorted, and each row's place among them."""
+        """A text column's distinct values, sorted, and each row's place among them.
+
+        Args:
+            name: The column.
+        """
         if self.columns[self._names([name])[0]].kind != "text":
             raise LeaveoutError(f'the column "{name}" of {self.path} is not text. Name a text column.')
         found: dict[bytes, int] = {}  # numbered as they come, and renumbered at the end
@@ -129,7 +157,14 @@ class Dataset:
         batch_size: int = 256,
         seed: int | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """One pass over `rows` (default: all). A seed shuffles them as a whole, across all shards."""
+        """One pass over rows, in batches as `read` gives them.
+
+        Args:
+            rows: Row numbers, such as `split.train`. By default all.
+            columns: The columns to read. By default all.
+            batch_size: Rows in a batch. The last one may have fewer.
+            seed: Shuffles the rows as a whole, across all shards. Without it they come in order.
+        """
         check_range("the batch size", batch_size, 1, 2**31)
         names = self._names(columns)
         for name in names:
@@ -141,19 +176,42 @@ class Dataset:
         numbers = None if rows is None else np.asarray(rows, dtype=np.int64)
         n = len(self) if numbers is None else len(numbers)
         in_order = (np.arange(start, min(n, start + block)) for start in range(0, n, block))
-        for places in in_order if seed is None else shuffled_blocks(n, block, seed):
+        blocks = in_order if seed is None else shuffled_blocks(n, block, seed)
+        for places in blocks:
             read = self.read(places if numbers is None else numbers[places], names)
             for start in range(0, len(places), batch_size):
                 yield {name: values[start : start + batch_size] for name, values in read.items()}
 
+    def collate(self, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """Join single rows into a batch of tensors: `DataLoader(data, 32, collate_fn=data.collate)`.
+
+        `frame` and `regions` are decoded to uint8 RGB. A column whose length varies, such as `regions` or
+        `boxes`, is padded with zeros, and `NAME_mask` is true where an item is real. Text stays a list.
+
+        Args:
+            rows: Rows, as `data[row]` gives them.
+        """
+        from leaveout.datagen.store.collating import collate_rows
+
+        return collate_rows(rows, self.columns)
+
     def tensors(self, columns: Sequence[str], device: torch.device | str = "cpu") -> Tensors:
-        """Array columns to index by row numbers. They stay on the device if they are small."""
+        """Array columns to index by row numbers. They stay on the device if they are small.
+
+        Args:
+            columns: Array columns.
+            device: The torch device of the batches.
+        """
         from leaveout.datagen.store.tensors import Tensors
 
         return Tensors(self, self._names(columns), device)
 
     def column_bytes(self, name: str) -> int:
-        """About how much memory a whole column takes."""
+        """About how much memory a whole column takes.
+
+        Args:
+            name: The column.
+        """
         column = self.columns[name]
         if column.kind == "array":
             return len(self) * np.dtype(column.dtype).itemsize * math.prod(column.shape)
@@ -167,7 +225,11 @@ class Dataset:
         return sorted(path.stem for path in (self.path / "splits").glob("*.h5"))
 
     def split(self, name: str | None = None) -> Split:
-        """A stored split. By default the one named `novel`, else the only one."""
+        """A stored split.
+
+        Args:
+            name: Its name. By default the only split, or else `novel`.
+        """
         stored = self.splits
         wanted = name or (stored[0] if len(stored) == 1 else "novel")
         if wanted not in stored:
@@ -186,7 +248,9 @@ class Dataset:
         return wanted
 
     def _names(self, columns: Sequence[str] | None) -> list[str]:
-        names = [columns] if isinstance(columns, str) else list(self.columns if columns is None else columns)
+        if columns is None:
+            return list(self.columns)
+        names = [columns] if isinstance(columns, str) else list(columns)
         for name in names:
             if name not in self.columns:
                 raise LeaveoutError(f'{self.path} has no column "{name}". It has: {", ".join(self.columns)}.')
