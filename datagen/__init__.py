@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.sources.actions import Actions as Actions
     from leaveout.datagen.sources.babyai import BabyAI as BabyAI
     from leaveout.datagen.sources.blender import Blender as Blender
+    from leaveout.datagen.sources.czsl import CZSL as CZSL
     from leaveout.datagen.sources.epic import Epic as Epic
     from leaveout.datagen.sources.epic.download import download_epic as download_epic
     from leaveout.datagen.sources.images import Images as Images

@@ -21,7 +21,7 @@ from leaveout.datagen.splits.binding import link_twins
 from leaveout.datagen.splits.making import compute_split, store_split
 from leaveout.datagen.splits.phrases import match_phrases
 from leaveout.datagen.store.dataset import Dataset
-from leaveout.datagen.store.folder import Build, check_is_ours, writing
+from leaveout.datagen.store.folder import Build, begun_settings, check_is_ours, writing
 from leaveout.datagen.store.manifest import Manifest
 from leaveout.datagen.store.recipe import Recipe
 from leaveout.datagen.store.shard import ShardReader
@@ -59,6 +59,8 @@ def generate(
     check_range("--workers", workers, 1, 1024)
     folder = Path("datasets", source.name) if out is None else Path(out)
     check_is_ours(folder)
+    if hasattr(source, "resuming") and not overwrite and (begun := begun_settings(folder, source.name)):
+        source = source.resuming(begun)
     plan = source.plan(seed)
     if len({unit.name for unit in plan.units if re.fullmatch(r"\w+", unit.name, re.ASCII)}) < len(plan.units):
         raise ValueError("units need distinct names of letters, digits and underscores")
@@ -80,7 +82,7 @@ def generate(
     with writing(folder):
         build = Build(folder, identity, overwrite, corrections)
         try:
-            job = Job(source, seed, build.target.absolute(), build.work.absolute(), build.begun_raw())
+            job = Job(source, seed, build.target.absolute(), build.work.absolute())
             written, made = _make_units(build, job, plan, workers, ray)
             manifest = _manifest(identity, plan, written)
             manifest = replace(manifest, revision=len(corrections), command=_command(source, seed))
@@ -136,11 +138,10 @@ def _check_disk(folder: Path, plan: Plan, units: list[Unit]) -> None:
 def _manifest(identity: dict[str, Any], plan: Plan, written: list[WrittenUnit]) -> Manifest:
     shards = [shard for unit in written for shard in unit.shards]
     if not shards:
-        reasons = [loss for unit in written for loss in unit.record.losses] or [
-            f"{what}: {n:,}"
-            for tally in (plan.counts, *(u.record.counts for u in written))
-            for what, n in tally.items()
-        ]
+        reasons = [loss for unit in written for loss in unit.record.losses]
+        if not reasons:
+            for tally in (plan.counts, *(unit.record.counts for unit in written)):
+                reasons += [f"{what}: {n:,}" for what, n in tally.items()]
         raise LeaveoutError(
             "\n".join(["the inputs gave no row.", *reasons[:10], "Check them and run again."])
         )

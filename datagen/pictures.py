@@ -65,14 +65,14 @@ def load_photo(file: Path, size: tuple[int, int], fit: str) -> Photo:
         with suppress(ValueError, OSError):
             decode_photo(own, decoded)
             if np.array_equal(decoded, pixels):  # not so if it is turned, transparent or not sRGB
-                return Photo(pixels, own)
+                return Photo(own, size)
 
     candidates = []
     if not was_jpeg:  # a drawing is smaller as a PNG, and stays exact
         candidates.append(_encode(pixels, "PNG", {"compress_level": 3}))
     if was_jpeg or resized:
         candidates.append(_encode(pixels, "JPEG", _JPEG))
-    return Photo(pixels, min(candidates, key=len))
+    return Photo(min(candidates, key=len), size)
 
 
 def _encode(pixels: np.ndarray, file_format: str, options: dict[str, Any]) -> bytes:
@@ -122,17 +122,14 @@ def _to_rgb(image: Image.Image) -> Image.Image:
         return Image.fromarray((np.clip(values / white, 0, 1) * 255).round().astype(np.uint8)).convert("RGB")
     profile = image.info.get("icc_profile")
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert(
-            "RGB"
-        )
+        white_ground = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white_ground, image.convert("RGBA")).convert("RGB")
     if profile and image.mode in ("RGB", "CMYK"):  # phones save Display P3, whose numbers mean other colours
         with suppress(ImageCms.PyCMSError, OSError):
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
             if "srgb" not in ImageCms.getProfileDescription(source).lower():
-                return (
-                    ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB")
-                    or image
-                )
+                srgb = ImageCms.createProfile("sRGB")
+                return ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
     return image.convert("RGB")
 
 

@@ -64,9 +64,10 @@ class Plan:
 class Source(Protocol):
     """A validated, picklable config that makes rows.
 
-    Two more methods are optional. `close()` is called when the work ends. The static method
+    Three more methods are optional. `close()` is called when the work ends. The static method
     `corrections(settings)` lists, oldest first, each correction that has changed the rows of those settings.
-    A data set that was made before one of them is not resumed.
+    A data set that was made before one of them is not resumed. `resuming(settings)` returns the source
+    that continues a folder which was begun with those settings, for one whose defaults have changed since.
     """
 
     @property

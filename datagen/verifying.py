@@ -11,7 +11,14 @@ from leaveout.datagen.terminal import progress
 
 
 def verify(path: str | os.PathLike[str]) -> list[str]:
-    """Every problem of a data set. None means that it is whole and that no split leaks."""
+    """Check every shard's checksum and every split's guarantees.
+
+    Args:
+        path: The data set's folder.
+
+    Returns:
+        A sentence for each problem. The list is empty if the data set is whole and no split leaks.
+    """
     dataset = Dataset(path)
     folder, manifest = dataset.path, dataset.manifest
     problems = []

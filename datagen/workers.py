@@ -27,13 +27,12 @@ class Job:
     seed: int
     target: Path
     scratch: Path
-    raw: bool = False  # store photos as pixels
 
     def make(self, unit: Unit) -> WrittenUnit:
         """Make one unit, with random numbers that depend on the seed and its name alone."""
         name = int.from_bytes(hashlib.sha256(unit.name.encode()).digest()[:16])
         rng = np.random.default_rng([self.seed, name])
-        return write_unit(unit, self.source.rows(unit, rng), self.target, self.scratch, self.raw)
+        return write_unit(unit, self.source.rows(unit, rng), self.target, self.scratch)
 
     def close(self) -> None:
         """Let the source stop what it started."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from leaveout import datagen
-from leaveout.datagen.corrections import missed_corrections
+from leaveout.datagen.charsets import EncodingOption
 from leaveout.datagen.errors import LeaveoutError, check_range
 from leaveout.datagen.store.recipe import CHOOSING_METHODS, Recipe
 from leaveout.datagen.terminal import note
@@ -28,11 +28,13 @@ def split(
     ] = None,
     method: Annotated[
         str,
-        typer.Option(help="Or let it choose: random, mcd, no-shortcut, share, column.", show_default=False),
+        typer.Option(
+            help="Or let it choose: random, mcd, no-shortcut, share, column, given.", show_default=False
+        ),
     ] = "leave-out",
     count: Annotated[int | None, typer.Option(help="Descriptions to choose.")] = None,
     folds: Annotated[int, typer.Option(help="Make several choices, named NAME-0, NAME-1, ..")] = 1,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="For --method column.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="For --method column or given.")] = None,
     val: Annotated[float, typer.Option(help="Share of the seen rows for validation.")] = Recipe.val,
     test: Annotated[float, typer.Option(help="Share of the seen rows for test_seen.")] = Recipe.test,
     novel: Annotated[float, typer.Option(help="For --method share: the share of all rows.")] = Recipe.novel,
@@ -41,6 +43,7 @@ def split(
     ] = Recipe.val_novel,
     seed: Annotated[int, typer.Option(help="Seeds the choice and the shuffle.")] = 0,
     from_list: Annotated[Path | None, typer.Option(metavar="CSV", help="Follow a list.")] = None,
+    encoding: EncodingOption = None,
     to_list: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Write the split NAME as a list.")
     ] = None,
@@ -67,11 +70,11 @@ def split(
     if to_list and to_list.exists() and not overwrite:
         raise LeaveoutError(f"{to_list} exists.\nChoose another file, or replace it with --overwrite.")
 
-    recipes = [datagen.read_split_list(from_list, name)] if from_list else []
+    recipes = [datagen.read_split_list(from_list, name, encoding)] if from_list else []
     if described:
         one = Recipe(name, method, tuple(leave_out or ()), val=val, test=test, novel=novel, seed=seed, by=by)
-        names = [f"{name}-{fold}" for fold in range(folds)] if folds > 1 else [name]
-        recipes = [replace(one, name=named, count=count, fold=fold) for fold, named in enumerate(names)]
+        for fold in range(folds):
+            recipes.append(replace(one, name=f"{name}-{fold}" if folds > 1 else name, count=count, fold=fold))
     if val_novel:
         recipes = [replace(recipe, val_novel=val_novel) for recipe in recipes]
     # The last fold is the one that may not exist, so it goes first and a refusal leaves nothing behind.
@@ -86,6 +89,7 @@ def split(
 def info(folder: Folder, as_json: AsJson = False) -> None:
     """Describe a data set, and audit each of its splits."""
     from leaveout.datagen.cli.summary import dataset_lines, split_lines
+    from leaveout.datagen.corrections import missed_corrections
 
     dataset = datagen.Dataset(folder)
     manifest = dataset.manifest

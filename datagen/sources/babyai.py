@@ -71,7 +71,9 @@ class BabyAI:
         for level in levels:
             for sighting in _survey(level, seed, counts):
                 found[sighting.composition].append(sighting)
-        built = [] if self.native_only else [each for each in _tiles() if each.composition not in found]
+        built = []
+        if not self.native_only:
+            built = [tile for tile in _tiles() if tile.composition not in found]
         found.update({each.composition: [each] for each in built})
         order = in_turn(found, LEAVE_OUT, np.random.default_rng(seed))
         note = "Objects read from the grids of minigrid's levels"
@@ -101,7 +103,8 @@ class BabyAI:
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows]:
         span, pool = unit.spec
         sightings = [sighting for each in pool for sighting in each]
-        picked = [sightings[i] for i in draw(span, [[1] * len(each) for each in pool], rng)]
+        equal_weights = [[1] * len(each) for each in pool]
+        picked = [sightings[i] for i in draw(span, equal_weights, rng)]
         yield {
             "text": [f"a {each.composition}" for each in picked],
             "composition": [each.composition for each in picked],
@@ -145,8 +148,10 @@ def read_grid(env: Any, seed: int) -> dict[str, tuple[int, int, int]] | None:
 def _describe(thing: Any) -> tuple[str, tuple[int, int, int]]:
     # Only doors have a state. On all else it is 0, which does not mean "open".
     state = ""
-    if thing.type == "door":
-        state = "open " if thing.is_open else "locked " if thing.is_locked else "closed "
+    if thing.type == "door" and thing.is_open:
+        state = "open "
+    elif thing.type == "door":
+        state = "locked " if thing.is_locked else "closed "
     return f"{thing.color} {state}{thing.type}", thing.encode()
 
 

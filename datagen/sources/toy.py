@@ -27,6 +27,7 @@ LEAVE_OUT = (
 )
 # Disjoint planes, so that 45° is the most entangled and 90° is again a permutation of the axes.
 PLANES = ((0, 3), (1, 4))
+_ROTATED_DIMENSIONS = [f"axis {k}" for k in range(len(DIMENSIONS))]
 _UNIT_ROWS = 100_000
 _WORDS = list(product(*ATTRIBUTES.values()))
 _COLUMNS = {
@@ -68,7 +69,7 @@ class Toy:
             provenance=Provenance("synthetic", "toy vectors, drawn as the IDE paper describes"),
             split=Recipe(leave_out=LEAVE_OUT),
             compositions=[" ".join(words) for words in _WORDS],
-            dimensions=[f"axis {k}" for k in range(len(DIMENSIONS))] if self.rotate % 360 else DIMENSIONS,
+            dimensions=_ROTATED_DIMENSIONS if self.rotate % 360 else DIMENSIONS,
             attributes={name: list(codes) for name, codes in ATTRIBUTES.items()},
             disk_bytes=self.n * (88 if self.partial else 72),
         )
@@ -86,6 +87,8 @@ class Toy:
         text = np.array([" ".join(words) for words in _WORDS], object)[kinds]
         rows: dict[str, Any] = {"text": text, "composition": text, "vector": vectors.astype(np.float32)}
         if self.partial:
-            shorter = np.array([[f"{kept} {words[2]}" for kept in words[:2]] for words in _WORDS], object)
+            shorter = np.array(
+                [(f"{color} {shape}", f"{material} {shape}") for color, material, shape in _WORDS], object
+            )
             rows["partial_text"] = shorter[kinds, rng.integers(2, size=unit.size)]
         yield rows

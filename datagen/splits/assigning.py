@@ -3,8 +3,6 @@
 `codes` is each row's composition, and `held` says of each composition whether it is held out.
 """
 
-from collections import Counter
-
 import numpy as np
 
 from leaveout.datagen.store.recipe import Recipe
@@ -42,15 +40,17 @@ def assign_groups(
     codes: np.ndarray, groups: np.ndarray, held: np.ndarray, recipe: Recipe, rng: np.random.Generator
 ) -> np.ndarray:
     """Put each group in one part. Rows that do not belong in their group's part go unused."""
-    contents: list[Counter[int]] = [Counter() for _ in range(int(groups.max()) + 1)]
+    # For each group, its rows of each seen composition, and of each held-out one.
+    seen: list[dict[int, int]] = [{} for _ in range(int(groups.max()) + 1)]
+    novel: list[dict[int, int]] = [{} for _ in seen]
     pairs, sizes = np.unique(groups.astype(np.int64) * len(held) + codes, return_counts=True)
     for pair, size in zip(pairs.tolist(), sizes.tolist(), strict=True):
-        contents[pair // len(held)][pair % len(held)] = size
-    seen = [{code: n for code, n in content.items() if not held[code]} for content in contents]
-    novel = [{code: n for code, n in content.items() if held[code]} for content in contents]
+        group, code = divmod(pair, len(held))
+        contents = novel if held[code] else seen
+        contents[group][code] = size
 
-    part = np.full(len(contents), UNUSED, np.int8)
-    order = rng.permutation(len(contents)).tolist()
+    part = np.full(len(seen), UNUSED, np.int8)
+    order = rng.permutation(len(seen)).tolist()
     trained: set[int] = set()
     for group in sorted(order, key=lambda group: bool(novel[group])):
         if not seen[group]:
@@ -89,7 +89,10 @@ def _fill(
         for group in order:
             content = contents[group]
             size = sum(content.values())
-            if part[group] == UNUSED and size and (fits(content) if stratified else lacking >= size / 2):
+            if part[group] != UNUSED or not size:
+                continue
+            wanted = fits(content) if stratified else lacking >= size / 2
+            if wanted:
                 part[group] = label
                 lacking -= size
                 for code, n in content.items():

@@ -21,7 +21,15 @@ _CONTENT = ("vector", "image", "frame", "text")  # the first of these that exist
 
 
 def audit(dataset: Dataset, split: Split) -> dict[str, Any]:
-    """The audit as JSON values. docs/splits.md explains the keys; `findings` says it in sentences."""
+    """Find a split's shortcuts, divergences and duplicates.
+
+    Args:
+        dataset: The data set.
+        split: One of its splits.
+
+    Returns:
+        JSON values, whose keys the manual's page on splits explains. `findings` says it all in sentences.
+    """
     names, codes = dataset.codes("composition")
     counts = part_counts(split.labels, codes, len(names))
     words, pairs = Pieces(names, atoms), Pieces(names, compounds_for(names))
@@ -73,9 +81,14 @@ def _bag_of_words(structures: Mapping[str, Structure], held_out: Sequence[str]) 
 
 def _telling_words(held_out: Sequence[str]) -> dict[str, list[str]]:
     """For each held-out description that has any, the words that no other one has."""
+    if len(held_out) < 2:
+        return {}
     uses = Counter(word for composition in held_out for word in atoms(composition))
-    telling = {name: [word for word in name.split() if uses[word] == 1] for name in held_out}
-    return {name: words for name, words in telling.items() if words and len(held_out) > 1}
+    telling = {}
+    for name in held_out:
+        if words := [word for word in name.split() if uses[word] == 1]:
+            telling[name] = words
+    return telling
 
 
 def _shortcut_attributes(held_out: Sequence[str], attributes: Mapping[str, Sequence[str]]) -> list[str]:
@@ -83,12 +96,12 @@ def _shortcut_attributes(held_out: Sequence[str], attributes: Mapping[str, Seque
     if len(held_out) < 2:
         return []
     sentences = [name.split() for name in held_out]
-    values = {
-        name: [frozenset(s).intersection(words) for s in sentences] for name, words in attributes.items()
-    }
-    if not attributes:
-        longest = max(map(len, sentences))
-        values = {f"word {k + 1}": [frozenset(s[k : k + 1]) for s in sentences] for k in range(longest)}
+    values = {}
+    for name, words in attributes.items():
+        values[name] = [frozenset(sentence).intersection(words) for sentence in sentences]
+    if not attributes:  # then each place in the description counts as one
+        for place in range(max(map(len, sentences))):
+            values[f"word {place + 1}"] = [frozenset(sentence[place : place + 1]) for sentence in sentences]
     return [name for name, found in values.items() if all(found) and len(set(found)) == len(found)]
 
 

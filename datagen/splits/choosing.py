@@ -84,9 +84,8 @@ def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
     """The held-out compositions of fold `recipe.fold`. No two folds of a seed are the same."""
     names = list(counts)
     words = Pieces(names, atoms)
-    cost = _cost(
-        recipe.method, words, Pieces(names, compounds_for(names)), np.array(list(counts.values()), float)
-    )
+    pairs = Pieces(names, compounds_for(names))
+    cost = _cost(recipe.method, words, pairs, np.array(list(counts.values()), float))
     usual = max(1, len(names) // 3) if len(names) < 30 else len(names) // 10 + 7
     sizes = [recipe.count or usual]
     if recipe.method == "no-shortcut" and recipe.count is None:
@@ -95,11 +94,12 @@ def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
     rng = np.random.default_rng(recipe.seed)
     folds: list[np.ndarray] = []
     while len(folds) <= recipe.fold:
-        found = (_search(words, len(names), size, cost, folds, rng) for size in sizes)
-        held = next(
-            (h for h in found if h is not None and (recipe.method != "no-shortcut" or not cost(h))), None
-        )
-        if held is None:
+        for size in sizes:
+            held = _search(words, len(names), size, cost, folds, rng)
+            if held is not None and (recipe.method != "no-shortcut" or cost(held) == 0):
+                folds.append(held)
+                break
+        else:
             what = f"{recipe.count} descriptions" if recipe.count else "descriptions"
             free = " and no one-word shortcut" if recipe.method == "no-shortcut" else ""
             remedy = f"Ask for at most {len(folds)} --folds." if folds else "Try another --count or --method."
@@ -107,7 +107,6 @@ def choose(counts: Mapping[str, int], recipe: Recipe) -> list[str]:
                 f"found no {'further ' if folds else ''}set of {what} to hold out, among {len(names):,}, "
                 f"with every word kept in training{free}.\n{remedy}"
             )
-        folds.append(held)
     return [names[index] for index in np.flatnonzero(folds[-1])]
 
 
@@ -153,6 +152,8 @@ def _search(
                 held, current = trial, value
         if current < lowest:
             best, lowest = held, current
-        if lowest == 0 or (attempt + 1) * n >= 150 and best is not None or attempt >= 20 and lowest == np.inf:
+        searched_enough = best is not None and (attempt + 1) * n >= 150
+        hopeless = attempt >= 20 and lowest == np.inf
+        if lowest == 0 or searched_enough or hopeless:
             break
     return best

@@ -18,32 +18,42 @@ from leaveout.datagen.store.split import LABEL_NAMES, UNUSED, Split
 
 
 def write_split_list(dataset: Dataset, split: Split, path: str | os.PathLike[str]) -> None:
-    """Write the columns `id`, `part` and `only`."""
+    """Write a split as a CSV list with the columns `id`, `part` and `only`.
+
+    Args:
+        dataset: The data set.
+        split: One of its splits.
+        path: The file to write.
+    """
     from leaveout.datagen.sheets import write_csv
 
     found: dict[str, dict[str, int]] = defaultdict(dict)
-    for name, composition, label in zip(
-        _ids(dataset), dataset.column("composition"), split.labels, strict=True
-    ):
+    rows = zip(_ids(dataset), dataset.column("composition"), split.labels, strict=True)
+    for name, composition, label in rows:
         found[name][composition] = label
     lines = [("id", "part", "only")]
     for name, labels in found.items():
         whole = len(set(labels.values())) == 1
-        used = [
-            (name, LABEL_NAMES[label], "" if whole else only)
-            for only, label in labels.items()
-            if label != UNUSED
-        ]
-        lines += used[:1] if whole else used
+        for composition, label in labels.items():
+            if label != UNUSED:
+                lines.append((name, LABEL_NAMES[label], "" if whole else composition))
+            if whole:
+                break
     with replacing(Path(path)) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, lines)
 
 
-def read_split_list(path: str | os.PathLike[str], name: str) -> Recipe:
-    """The recipe that follows a list."""
+def read_split_list(path: str | os.PathLike[str], name: str, encoding: str | None = None) -> Recipe:
+    """The recipe that follows a list, for `make_split`.
+
+    Args:
+        path: A table with the columns `id`, `part` and optionally `only`, as `write_split_list` writes it.
+        name: The name of the new split.
+        encoding: The table's text encoding. By default it is detected.
+    """
     from leaveout.datagen.sheets import read_sheet
 
-    sheet = read_sheet(Path(path), required=("id", "part"))
+    sheet = read_sheet(Path(path), ("id", "part"), encoding)
     limits = sheet.column("only") if sheet.has("only") else [""] * len(sheet.rows)
     assigned: dict[tuple[str, str], str] = {}
     for (line, (group, cell)), only in zip(sheet.records("id", "part"), limits, strict=True):
@@ -77,6 +87,6 @@ def listed_labels(dataset: Dataset, recipe: Recipe, notes: list[str]) -> np.ndar
 
 
 def _ids(dataset: Dataset) -> list[str]:
-    return (
-        list(dataset.column("group")) if "group" in dataset.columns else list(map(str, range(len(dataset))))
-    )
+    if "group" in dataset.columns:
+        return list(dataset.column("group"))
+    return [str(row) for row in range(len(dataset))]

@@ -10,6 +10,7 @@ from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.splits.assigning import assign_groups, assign_rows, count_codes
 from leaveout.datagen.splits.binding import Twins, rows_showing, twins_in, with_twins
 from leaveout.datagen.splits.choosing import choose, choose_share
+from leaveout.datagen.splits.given import given_labels
 from leaveout.datagen.splits.leaks import compositions_by_part, find_leaks
 from leaveout.datagen.splits.lists import listed_labels
 from leaveout.datagen.splits.phrases import check_words_remain, match_phrases, quoted, words_of
@@ -21,7 +22,13 @@ from leaveout.datagen.store.split import TEST_NOVEL, TEST_SEEN, TRAIN, UNUSED, V
 
 
 def make_split(dataset: Dataset, recipe: Recipe, *, overwrite: bool = False) -> Split:
-    """Make a split and store it in the data set. Another one of that name is replaced only on request."""
+    """Make a split and store it in the data set. No row is made again.
+
+    Args:
+        dataset: The data set to split.
+        recipe: The split's name, its method and its options.
+        overwrite: Whether to replace another split of that name.
+    """
     split = compute_split(dataset, recipe)
     with writing(dataset.path):
         if not overwrite and _differs_from_stored(dataset, split):
@@ -44,10 +51,14 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
     names, codes = dataset.codes("composition")
     rng = np.random.default_rng(recipe.seed)
     notes: list[str] = []
-    if recipe.method in ("column", "list"):
-        by_column = recipe.method == "column"
-        labels = _column_labels(dataset, recipe, rng) if by_column else listed_labels(dataset, recipe, notes)
-        held_out = _sort_out_tests(labels, names, codes, notes, strict=not by_column)
+    if recipe.method in ("column", "given", "list"):
+        if recipe.method == "column":
+            labels = _column_labels(dataset, recipe, rng)
+        elif recipe.method == "given":
+            labels = given_labels(dataset, str(recipe.by), notes)
+        else:
+            labels = listed_labels(dataset, recipe, notes)
+        held_out = _sort_out_tests(labels, names, codes, notes, strict=recipe.method != "column")
     else:
         twins = twins_in(dataset, names, codes)
         if recipe.method == "leave-out":
@@ -60,9 +71,10 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
         else:
             labels = assign_rows(codes, held, recipe, rng)
 
-    val_held_out = _present(names, codes, labels == VAL_NOVEL) if recipe.method == "list" else []
+    is_fixed = recipe.method in ("given", "list")
+    val_held_out = _present(names, codes, labels == VAL_NOVEL) if is_fixed else []
     if recipe.val_novel and val_held_out:
-        raise LeaveoutError("the list has a part val_novel already.\nFollow it without --val-novel.")
+        raise LeaveoutError("this split has a part val_novel already.\nMake it without --val-novel.")
     if recipe.val_novel:
         check_words_remain(held_out, _present(names, codes, labels == TRAIN))
         val_held_out = hold_out_for_validation(dataset, labels, recipe, notes)
@@ -74,11 +86,14 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
         raise LeaveoutError(f'the split "{recipe.name}" would have no training row.\nLeave out less.')
     if untested := sorted(set(held_out) - present[TEST_NOVEL]):
         notes.append(f"Held out but never tested, as their groups are in other parts: {quoted(untested)}.")
-    shares = {} if recipe.method == "list" else {"val": recipe.val, "test_seen": recipe.test}
+    shares = {} if is_fixed else {"val": recipe.val, "test_seen": recipe.test}
     if empty := [part for part, share in shares.items() if share and not split.sizes[part]]:
         notes.append(f"Too few rows or groups to give {' and '.join(empty)} any.")
     if leaks := find_leaks(dataset, split, present):
-        raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\nChange how it is made.')
+        remedy = (
+            f'Correct the column "{recipe.by}".' if recipe.method == "given" else "Change how it is made."
+        )
+        raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\n{remedy}')
     return replace(split, notes=tuple(notes))
 
 

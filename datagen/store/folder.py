@@ -59,6 +59,17 @@ def check_is_ours(folder: Path) -> None:
     raise LeaveoutError(f"{folder} {what}.\nGive --out a new or empty folder. Nothing was changed.")
 
 
+def begun_settings(folder: Path, source: str) -> dict[str, Any] | None:
+    """The settings of the data set, whole or unfinished, that this source has in a folder."""
+    for path in (folder / WORK / "identity.json", folder / MANIFEST):
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # `Build` reports damage
+            content = json.loads(path.read_bytes())
+            identity = content.get("identity", content)
+            if identity["source"] == source:
+                return dict(identity["settings"])
+    return None
+
+
 class Build:
     """The making of one data set in a locked folder. An older data set there stays whole until `commit`."""
 
@@ -103,13 +114,6 @@ class Build:
                 else:
                     return written
         return None
-
-    def begun_raw(self) -> bool:
-        """Whether an earlier run stored rows with no encoded column. New rows must then be raw too."""
-        if self.previous:
-            return format_of(self.previous.columns) == 1
-        records = (self._read(path) for path in self._units.glob("*.json"))
-        return any(saved and saved["shards"] and saved["format"] == 1 for saved in records)
 
     def record(self, written: WrittenUnit) -> None:
         """Mark a unit as finished."""

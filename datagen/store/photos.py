@@ -8,17 +8,17 @@ import numpy as np
 _FORMATS = ("PNG", "WEBP")  # beside JPEG
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Photo:
     """A row's value in a column of photos. `read` gives such a column as an array.
 
     Args:
-        pixels: The photo as uint8 (height, width, RGB), which is the same shape in every row.
-        encoded: A JPEG, PNG or WebP file of those pixels. Only this is stored.
+        encoded: A JPEG, PNG or WebP file, upright and in sRGB.
+        size: Its (width, height), which is the same in every row.
     """
 
-    pixels: np.ndarray
     encoded: bytes
+    size: tuple[int, int]
 
 
 def decode_photo(encoded: bytes, out: np.ndarray) -> None:

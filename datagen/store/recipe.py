@@ -8,34 +8,47 @@ from leaveout.datagen.errors import LeaveoutError, check_range
 PARTS = ("train", "val", "test_seen", "test_novel")  # those that every split has
 ALL_PARTS = ("train", "val", "val_novel", "test_seen", "test_novel")
 CHOOSING_METHODS = ("random", "mcd", "no-shortcut")
-METHODS = ("leave-out", *CHOOSING_METHODS, "share", "column", "list")
+METHODS = ("leave-out", *CHOOSING_METHODS, "share", "column", "given", "list")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The method of a split and its options.
+    """How to make a split.
 
-    - `leave-out` holds out the compositions that contain all words of a phrase in `leave_out`. With no
-      phrase it holds out nothing, which is a plain random split.
-    - `random`, `mcd` and `no-shortcut` choose `count` compositions themselves, another set for each `fold`.
-    - `share` holds out random compositions until they have the share `novel` of all rows.
-    - `column` tests on whole values of the column `by`, such as participants.
-    - `list` follows `assigned`, as `read_split_list` reads it.
+    Args:
+        name: The split's name in its data set.
+        method: What to hold out. "leave-out" takes the compositions that a phrase of `leave_out` is true of;
+            with no phrase it is a plain random split. "random", "mcd" and "no-shortcut" choose `count`
+            compositions. "share" takes random ones until they have the share `novel` of the rows. "column"
+            tests on whole values of the column `by`, such as participants. "given" reads each row's part
+            from the column `by`. "list" follows `assigned`.
+        leave_out: Phrases, such as "red cube".
+        skip_absent: Whether to skip, and name, the phrases that cannot be held out, instead of refusing.
+        val: The share for `val` of the rows that are not held out.
+        test: The same for `test_seen`.
+        seed: Seeds the choice of compositions and of rows.
+        count: How many compositions to choose. By default a third of few, or about a tenth of many.
+        fold: Each fold of a seed holds out other compositions, if the method chooses them.
+        novel: For "share", the share of all rows to hold out.
+        by: For "column" and "given", a text column.
+        assigned: For "list", entries of (group or row, composition or "" for all, part), as
+            `read_split_list` reads them.
+        val_novel: The share of the training compositions to hold out for validation, as `val_novel`.
     """
 
     name: str = "novel"
     method: str = "leave-out"
     leave_out: tuple[str, ...] = ()
-    skip_absent: bool = False  # skip, and name, the phrases that cannot be held out, instead of refusing
-    val: float = 0.1  # shares of the rows that are not held out
+    skip_absent: bool = False
+    val: float = 0.1
     test: float = 0.1
     seed: int = 0
     count: int | None = None
     fold: int = 0
     novel: float = 0.145
     by: str | None = None
-    assigned: tuple[tuple[str, str, str], ...] = ()  # (group or row, composition or "" for all, part)
-    val_novel: float = 0.0  # the share of the training compositions to hold out for validation
+    assigned: tuple[tuple[str, str, str], ...] = ()
+    val_novel: float = 0.0
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,99}", self.name):
@@ -48,8 +61,10 @@ class Recipe:
             object.__setattr__(self, "leave_out", (self.leave_out,))
         if self.leave_out and self.method != "leave-out":
             raise LeaveoutError(f'the method "{self.method}" takes no --leave-out. Give one or the other.')
-        if (self.method == "column") != (self.by is not None):
-            raise LeaveoutError("--method column and --by COLUMN go together. Give both or neither.")
+        if (self.method in ("column", "given")) != (self.by is not None):
+            raise LeaveoutError(
+                "--method column or given, and --by COLUMN, go together. Give both or neither."
+            )
         check_range("--val", self.val, 0, 0.45)
         check_range("--test", self.test, 0, 0.45)
         check_range("--novel", self.novel, 0, 0.9)

@@ -35,7 +35,7 @@ def chunks(n: int) -> Iterator[slice]:
     return (slice(start, min(n, start + _CHUNK)) for start in range(0, n, _CHUNK))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """Which part each row of a data set is in. Each part is an attribute that holds ascending row numbers.
 
@@ -56,6 +56,15 @@ class Split:
     dataset_fingerprint: str
     notes: tuple[str, ...] = ()
     val_held_out: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{part} {n:,}" for part, n in self.sizes.items())
+        return f"<Split {self.name}: {sizes}; {len(self.held_out):,} held out>"
+
+    def _repr_html_(self) -> str:
+        from leaveout.datagen.store.notebook import split_html
+
+        return split_html(self)
 
     @property
     def name(self) -> str:
@@ -125,7 +134,7 @@ class Split:
         if not self.recipe.val_novel:
             del recipe["val_novel"]  # format 1 has no such field
         with replacing(Path(path)) as temporary, create_hdf5(temporary) as file:
-            file.attrs["format"] = 2 if self.val_held_out else 1
+            file.attrs["format"] = 2 if self.val_held_out or self.recipe.method == "given" else 1
             texts = {
                 "recipe": [json.dumps(recipe)],
                 "dataset_fingerprint": [self.dataset_fingerprint],

@@ -28,7 +28,7 @@ class WrittenUnit:
 
 
 def write_unit(
-    unit: Unit, items: Iterable[Rows | Count | LostRows], target: Path, scratch: Path, raw: bool = False
+    unit: Unit, items: Iterable[Rows | Count | LostRows], target: Path, scratch: Path
 ) -> WrittenUnit:
     """Write the rows among `items` under `target/shards`, holding one shard's worth at a time."""
     counts: Counter[str] = Counter()
@@ -48,9 +48,9 @@ def write_unit(
         elif isinstance(item, LostRows):
             losses.append(item.message)
         elif _length(item):
-            found = {name: _describe(values, raw) for name, values in item.items()}
+            found = {name: _describe(values) for name, values in item.items()}
             columns = same_columns(columns, found)
-            item = {name: _as_stored(values, raw) for name, values in item.items()}
+            item = {name: _as_stored(values) for name, values in item.items()}
             sizes = sum(_row_bytes(item[name], column) for name, column in columns.items())
             edges = np.concatenate([[0], np.cumsum(sizes)])
             start = 0
@@ -84,20 +84,18 @@ def _length(rows: Rows) -> int:
     return lengths["text"]
 
 
-def _as_stored(values: Any, raw: bool) -> Any:
-    if not isinstance(values[0], Photo):
-        return values
-    if raw:
-        return np.stack([photo.pixels for photo in values])
-    return [photo.encoded for photo in values]
+def _as_stored(values: Any) -> Any:
+    if isinstance(values[0], Photo):
+        return [photo.encoded for photo in values]
+    return values
 
 
-def _describe(values: Any, raw: bool) -> Column:
+def _describe(values: Any) -> Column:
     first = values[0]
     if isinstance(first, Photo):
-        if any(photo.pixels.shape != first.pixels.shape for photo in values):
-            raise ValueError("the photos of a column must all have one shape")
-        return Column("array", "uint8", first.pixels.shape, encoded=not raw)
+        if any(photo.size != first.size for photo in values):
+            raise ValueError("the photos of a column must all have one size")
+        return Column("array", "uint8", (first.size[1], first.size[0], 3), encoded=True)
     if isinstance(first, str):
         return Column("text")
     if isinstance(first, bytes):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leaveout.datagen import Count, Loss, Plan, Provenance, Recipe, Unit
+from leaveout.datagen import Count, LostRows, Plan, Provenance, Recipe, Unit
 
 DESCRIPTIONS = [
     f"{color} {shape}" for color in ("red", "green", "blue") for shape in ("cube", "ball", "cone")
@@ -59,7 +59,7 @@ class Noise:
         if unit.spec == "crash":
             raise RuntimeError("the source crashed")
         if unit.spec == "broken":
-            yield Loss(f"input {unit.name} is cut short")
+            yield LostRows(f"input {unit.name} is cut short")
         texts = DESCRIPTIONS * (1 if unit.spec == "broken" else 4)
         yield Count("inputs read")
         vectors = self.scale * rng.normal(size=(len(texts), 3)) + len(unit.spec)

@@ -10,7 +10,7 @@ from leaveout.datagen.options import command_arguments, source_fields
 from tests.datagen.made_up import Noise, contents
 
 
-@pytest.mark.parametrize("source", [datagen.Toy, datagen.BabyAI, datagen.Thor, datagen.Images])
+@pytest.mark.parametrize("source", [datagen.Toy, datagen.BabyAI, datagen.Thor, datagen.Images, datagen.CZSL])
 def test_every_field_of_a_source_is_a_documented_option(source):
     shown = " ".join(CliRunner().invoke(app, [source.__name__.lower(), "--help"]).output.split())
     declared = list(source_fields(source))

@@ -7,6 +7,7 @@ from leaveout.datagen.sheets import Sheet, column_key
 from leaveout.datagen.sources.descriptions import from_columns, from_sentence, is_missing
 from leaveout.datagen.sources.finder import FileFinder, posix_spelling
 from leaveout.datagen.sources.images.listing import Listing, Picture
+from leaveout.datagen.splits.given import label_of
 from leaveout.datagen.structures.wording import in_one_wording
 
 _FILE_COLUMNS = (
@@ -18,15 +19,20 @@ _NOT_WORDS = ("split", "set", "part", "group", "notes", "comment", "comments")
 
 
 def describe_by_table(
-    sheet: Sheet, files: list[str], words: Sequence[str], group: str | None, listing: Listing
+    sheet: Sheet,
+    files: list[str],
+    words: Sequence[str],
+    group: str | None,
+    split_column: str | None,
+    listing: Listing,
 ) -> None:
     """List the images that the table names, in the order of their paths."""
     finder = FileFinder(files)
     file_column = _file_column(sheet, finder)
-    texts, compositions = _descriptions(
-        sheet, words, [file_column, *([group] if group else [])], listing.notes
-    )
+    listing.used_columns += filter(None, (file_column, group, split_column))
+    texts, compositions = _descriptions(sheet, words, listing)
     groups = sheet.column(group) if group else [""] * len(sheet.rows)
+    parts = sheet.column(split_column) if split_column else [""] * len(sheet.rows)
     listed: dict[str, tuple[int, Picture]] = {}
     for row, cell in enumerate(sheet.column(file_column)):
         line = sheet.lines[row]
@@ -41,15 +47,19 @@ def describe_by_table(
             )
         name = found[0] if found else posix_spelling(cell).rpartition("/")[2]
         picture = Picture(name, texts[row], compositions[row], groups[row])
-        first, earlier = listed.setdefault(found[0] if found else f"/{cell}", (line, picture))
-        if (earlier.composition, earlier.group) != (picture.composition, picture.group):
+        first, earlier = listed.setdefault(found[0] if found else f"/{cell}", (row, picture))
+        same_part = label_of(parts[first]) == label_of(parts[row])
+        if (earlier.composition, earlier.group) != (picture.composition, picture.group) or not same_part:
             raise LeaveoutError(
-                f'{sheet.name}, lines {first} and {line}, label "{cell}" differently.\nKeep one of them.'
+                f'{sheet.name}, lines {sheet.lines[first]} and {line}, label "{cell}" differently.\n'
+                "Keep one of them."
             )
-        if first != line:
+        if first != row:
             listing.counts["rows of labels dropped: repeated"] += 1
         elif not found:
             listing.absent.append(f"{name}, on line {line} of the labels, is not among the images.")
+        else:
+            listing.table_rows[name] = row
     listing.pictures = sorted(listed[file][1] for file in files if file in listed)
     if unlabelled := len(files) - len(listing.pictures):
         listing.counts["images skipped: no label"] = unlabelled
@@ -75,13 +85,12 @@ def _file_column(sheet: Sheet, finder: FileFinder) -> str:
     return best
 
 
-def _descriptions(
-    sheet: Sheet, words: Sequence[str], taken: list[str], notes: list[str]
-) -> tuple[list[str], list[str]]:
+def _descriptions(sheet: Sheet, words: Sequence[str], listing: Listing) -> tuple[list[str], list[str]]:
     """Each row's text and composition; the composition is empty where a cell is missing."""
+    notes = listing.notes
     sentence = next(filter(sheet.has, _SENTENCE_COLUMNS), None)
     if not words and not sentence:
-        skipped = set(map(column_key, (*taken, *_NOT_WORDS, *_FILE_COLUMNS, "")))
+        skipped = set(map(column_key, (*listing.used_columns, *_NOT_WORDS, *_FILE_COLUMNS, "")))
         words = [
             name for name in sheet.header if column_key(name) not in skipped and _has_letters(sheet, name)
         ]
@@ -91,16 +100,19 @@ def _descriptions(
                 'Add a column "description", or name the columns with --words.'
             )
         notes.append(f"Descriptions come from: {', '.join(words).casefold()}. --words chooses others.")
+    listing.used_columns += words or [str(sentence)]
     if len(words) > 1:
         compositions = from_columns(sheet, words, notes)
         return compositions, compositions
     cells = sheet.column(words[0] if words else str(sentence))
-    texts = sheet.column("text") if sentence == "composition" and not words and sheet.has("text") else cells
+    sentences = cells
+    if sentence == "composition" and not words and sheet.has("text"):
+        sentences = sheet.column("text")
+        listing.used_columns.append("text")
     compositions = ["" if is_missing(cell) else from_sentence(cell) for cell in cells]
     compositions = in_one_wording(compositions, notes)
-    return [
-        " ".join(text.split()) or each for text, each in zip(texts, compositions, strict=True)
-    ], compositions
+    texts = [" ".join(text.split()) or each for text, each in zip(sentences, compositions, strict=True)]
+    return texts, compositions
 
 
 def _has_letters(sheet: Sheet, column: str) -> bool:

@@ -11,6 +11,7 @@ from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.pictures import SUFFIXES
 from leaveout.datagen.sources.descriptions import from_sentence
 from leaveout.datagen.sources.finder import printable as printable
+from leaveout.datagen.store.recipe import Recipe
 from leaveout.datagen.structures.wording import in_one_wording
 
 _PART_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "testing")
@@ -32,6 +33,11 @@ class Listing:
     absent: list[str] = field(default_factory=list)  # a message for each labelled image that is not there
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # further text columns, with their meaning
+    cells: dict[str, dict[str, str]] = field(default_factory=dict)  # each file's values in those
+    split: Recipe = field(default_factory=Recipe)
+    table_rows: dict[str, int] = field(default_factory=dict)  # each file's row in the table of labels
+    used_columns: list[str] = field(default_factory=list)  # of that table
 
 
 def find_images(root: Path, listing: Listing) -> list[str]:

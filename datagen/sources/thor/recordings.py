@@ -16,13 +16,11 @@ def read_recordings(root: Path) -> Counter[Thing]:
     """How often each thing occurs in a JSON file, or in all those under a folder."""
     if not root.exists():
         raise LeaveoutError(f"{root} does not exist.\nGive --recorded a folder of JSON files. {_FORMS}")
-    files = [
-        file
-        for file in (sorted(root.rglob("*")) if root.is_dir() else [root])
-        if file.suffix.lower() == ".json"
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(root).parts)
-    ]
+    files = []
+    for file in sorted(root.rglob("*")) if root.is_dir() else [root]:
+        hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
+        if file.suffix.lower() == ".json" and file.is_file() and not hidden:
+            files.append(file)
     if not files:
         raise LeaveoutError(f"{root} has no .json file.\nIf it is an archive, unpack it. {_FORMS}")
     return Counter(thing for file in files for thing in _read(file))

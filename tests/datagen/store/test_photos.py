@@ -1,6 +1,5 @@
 import io
 import json
-from dataclasses import dataclass
 
 import h5py
 import numpy as np
@@ -9,7 +8,6 @@ from PIL import ExifTags, Image
 
 from leaveout import datagen
 from leaveout.datagen.pictures import load_image, load_photo
-from tests.datagen.made_up import contents
 
 
 def photo(seed, size=(64, 48)):
@@ -81,18 +79,18 @@ def test_raw_pixels_are_exact_and_stay_format_1(photos, tmp_path):
         dataset.read_encoded([0], "image")
 
 
-@dataclass(frozen=True)
-class ImagesOfFormat1(datagen.Images):
-    """Raw pixels under the default settings."""
-
-    def _load(self, file, size):
-        return load_image(file, size, self.fit)[None]
-
-
-def test_a_data_set_that_was_begun_raw_is_resumed_raw(photos, tmp_path):
-    old = datagen.generate(ImagesOfFormat1(photos.parent), tmp_path / "set")
-    before = contents(old.path)
-    datagen.generate(datagen.Images(photos.parent), old.path)
-    assert contents(old.path) == before
+def test_a_folder_of_the_first_release_is_resumed_as_it_was_begun(photos, tmp_path):
+    labels = tmp_path / "labels.csv"
+    rows = [f"{file.name},red cube" for file in sorted(photos.iterdir())]
+    labels.write_text("\n".join(["file,description", *rows]))
+    old = datagen.generate(datagen.Images(photos, labels, raw=True), tmp_path / "set")
+    manifest = json.loads((old.path / "manifest.json").read_text())
+    del manifest["settings"]["encoded"], manifest["command"]
+    (old.path / "manifest.json").write_text(json.dumps(manifest))
     (old.path / old.manifest.shards[0].path).unlink()
-    assert datagen.generate(datagen.Images(photos.parent), old.path).fingerprint == old.fingerprint
+
+    labels.write_text("\n".join(["file,description,price", *(f"{row},9" for row in rows)]))
+    source = datagen.Images(photos, labels)
+    assert datagen.generate(source, old.path).fingerprint == old.fingerprint
+    anew = datagen.generate(source, old.path, overwrite=True)
+    assert anew.columns["image"].encoded and "price" in anew.columns
