@@ -18,7 +18,7 @@ from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.regions import Features
 from leaveout.models.masked.trainer import Trainer
 from leaveout.models.training.devices import pick_device
-from leaveout.models.training.loop import Learner, Step, fetch_ahead
+from leaveout.models.training.loop import Step, Updater, fetch_ahead
 
 ACTIONS = 640  # of the synthetic kitchen
 WARM_UP, TIMED = 2, 10
@@ -74,7 +74,7 @@ def run(scratch: Path) -> list[Result]:
 def _timed_steps(trainer: Trainer) -> Iterator[tuple[float, ...]]:
     """For each step: its seconds, those of waiting, of retrieval and of fetching."""
     net, config, device = trainer.net, trainer.net.config, trainer.device
-    learner, rng, total = Learner(net, config), np.random.default_rng(0), WARM_UP + TIMED
+    updater, rng, total = Updater(net, config), np.random.default_rng(0), WARM_UP + TIMED
     batches = (rng.permutation(trainer.rows)[: config.batch_size] for _ in range(total))
     coming = fetch_ahead(
         (Step(0, n, total, rows, slice(None)) for n, rows in enumerate(batches)), trainer.fetch
@@ -91,7 +91,7 @@ def _timed_steps(trainer: Trainer) -> Iterator[tuple[float, ...]]:
         start = time.perf_counter()
         step = next(coming)
         waiting = time.perf_counter() - start
-        taking = seconds(learner.take, step, trainer.loss)
+        taking = seconds(updater.take, step, trainer.loss)
         retrieval = 0.0
         if isinstance(net, ARTNet):  # the step's own retrieval, once more
             queries, pool = (net.see(part.to(device)) for part in (step.data.queries, step.data.pool))

@@ -16,8 +16,8 @@ from benchmarks.result import Result
 from benchmarks.timing import command_cost
 from leaveout import datagen, models
 from leaveout.models.selection.cases import CASES
+from leaveout.models.selection.feature_selector import FeatureSelector
 from leaveout.models.selection.ide import compose
-from leaveout.models.selection.learned import Learned
 
 TOLERANCE = 0.002  # nats for each word and feature: how near to ours the loop's training loss must come
 LOOPS = [(batch, lr) for batch in (64, 256, 1024) for lr in (0.003, 0.01, 0.03)]
@@ -102,7 +102,7 @@ def against_a_loop(scratch: Path) -> list[Result]:
     dataset = datagen.generate(datagen.Toy(), scratch / "toy")
     plain = PlainIde(dataset)
     trained = models.train("ide", dataset.path, scratch / "warm-up", device="cpu")
-    mean, std = Learned.load(trained, torch.device("cpu")).net.densities()  # type: ignore[operator]
+    mean, std = FeatureSelector.load(trained, torch.device("cpu")).net.densities()  # type: ignore[operator]
     ids, vectors = plain.rows.tensors
     goal = plain.loss(mean[ids], std[ids], vectors).item()
 

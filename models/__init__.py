@@ -10,10 +10,15 @@ if TYPE_CHECKING:
     from leaveout.models.api import train as train
     from leaveout.models.api import train_seeds as train_seeds
     from leaveout.models.catalogue import register_model as register_model
+    from leaveout.models.cli import models_command as models_command
+    from leaveout.models.encoders import cut_out as cut_out
+    from leaveout.models.encoders import load_encoder as load_encoder
     from leaveout.models.masked import predict as predict
     from leaveout.models.masked import validity as validity
     from leaveout.models.report.page import write_report as write_report
     from leaveout.models.runs.run import Run as Run
+    from leaveout.models.selection.examples import Examples as Examples
+    from leaveout.models.selection.feature_model import FeatureModel as FeatureModel
     from leaveout.models.selection.metrics import score as score
 
 if __name__ == "models":  # imported by its top-level name

@@ -35,16 +35,32 @@ def train(
     features: np.ndarray | str | Path | None = None,
     backbone: str | Path | None = None,
     overwrite: bool = False,
+    tensorboard: str | Path | None = None,
 ) -> Run:
     """Train `model`, evaluate it, and return the run. An unfinished run in `out` is resumed.
 
-    `settings` replaces single values of `config`, as a mapping or as "key=value" strings. `encoder` and
-    `features` give a selection model its input: a `vae` run, or one's own vector for each row.
+    Args:
+        model: A model's name, such as "ide-joint", or one that `register_model` has added.
+        dataset: The data set, or its folder.
+        out: The run's folder. By default `runs/DATASET/MODEL`.
+        split: The split's name. By default `novel`, else the only one.
+        seed: Decides all that is random in training and scoring.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        config: A named config, a YAML or JSON file, or a mapping of settings.
+        settings: Single settings that replace those of `config`, as a mapping or as "key=value" strings.
+        encoder: What turns images into features for selection: "paper", "joint" or a `vae` run.
+        features: Your own features for selection, as (rows, dimensions) or a .npy file of that.
+        backbone: A pretrained vision model: its name on Hugging Face, or a folder.
+        overwrite: Replace a run in `out` that has other settings.
+        tensorboard: A folder to log the training curves to, as they grow.
     """
+    from leaveout.models.training.live_curves import logging_to
+    from leaveout.models.training.memory import explaining_memory_errors
+
     catalogue.find(model)
     check_range("--seed", seed, 0, 2**32 - 1)
     dataset = _opened(dataset)
-    entry = catalogue.find(model, catalogue.task_for(model, dataset.columns))
+    entry = catalogue.entry_for(model, dataset.columns) or catalogue.find(model)
     package = catalogue.package(entry.task)
     offered = {"encoder": encoder, "features": features, "backbone": backbone}
     inputs = {name: value for name, value in offered.items() if value is not None}
@@ -56,18 +72,19 @@ def train(
         raise LeaveoutError(
             f"{out} holds a run for each of several seeds.\nAdd --seeds, or choose another --out."
         )
-    return package.train(
-        model,
-        dataset,
-        dataset.split(split),
-        out,
-        seed=seed,
-        device=device,
-        config=config,
-        overrides=settings,
-        overwrite=overwrite,
-        **inputs,
-    )
+    with logging_to(tensorboard), explaining_memory_errors():
+        return package.train(
+            model,
+            dataset,
+            dataset.split(split),
+            out,
+            seed=seed,
+            device=device,
+            config=config,
+            overrides=settings,
+            overwrite=overwrite,
+            **inputs,
+        )
 
 
 def train_seeds(
@@ -79,7 +96,16 @@ def train_seeds(
     seed: int = 0,
     **options: Any,
 ) -> dict[str, Any]:
-    """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals."""
+    """`train` once for each of `seeds` seeds from `seed` on, and return the means and their intervals.
+
+    Args:
+        model: As for `train`.
+        dataset: As for `train`.
+        out: The folder that gets a run `seed-N` for each seed.
+        seeds: How many runs to train.
+        seed: The first seed.
+        **options: The other arguments of `train`.
+    """
     from leaveout.models.runs.record import write_json
 
     catalogue.find(model)
@@ -138,7 +164,11 @@ def select(
 ) -> np.ndarray:
     """Score how well each candidate fits `description`; the highest is the model's choice.
 
-    Candidates are image files or RGB arrays for a run on images, and vectors otherwise.
+    Args:
+        run: A selection run, or its folder. Of several seeds, the first is used.
+        description: Such as "red cube".
+        candidates: For a run on pictures: files, their bytes, Pillow images or RGB arrays. Else vectors.
+        device: As for `train`.
     """
     from leaveout.models.runs.run import Run
 

@@ -28,11 +28,15 @@ class Entry:
         name: What `models train` calls it.
         task: The package that trains and scores it.
         location: Its class, or where to import that from, as "module:Class".
+        format: The format of its runs, where their data and inputs ask for no later one.
+        internal: Only other models train it, so `models train` does not offer it.
     """
 
     name: str
     task: Task
     location: str | type
+    format: int = 2
+    internal: bool = False
 
     def load(self) -> Any:
         """The model's class."""
@@ -40,11 +44,19 @@ class Entry:
 
 
 _ENTRIES = [  # in the order of the report's tables
-    Entry("ide", "selection", "leaveout.models.selection.ide:Ide"),
-    Entry("ide-joint", "selection", "leaveout.models.selection.joint:IdeJoint"),
-    Entry("toy-clip", "selection", "leaveout.models.selection.toy_clip:ToyClip"),
-    Entry("zero-shot", "selection", "leaveout.models.selection.zero_shot:ZeroShot"),
-    Entry("vae", "encoders", "leaveout.models.encoders.vae:VAE"),
+    Entry("ide", "selection", "leaveout.models.selection.ide:Ide", format=1),
+    Entry("ide-joint", "selection", "leaveout.models.selection.ide_joint:IdeJoint", format=1),
+    Entry("toy-clip", "selection", "leaveout.models.selection.toy_clip:ToyClip", format=1),
+    Entry("zero-shot", "selection", "leaveout.models.selection.zero_shot:ZeroShot", format=1),
+    Entry("probe", "selection", "leaveout.models.selection.probe:Probe"),
+    Entry("vae", "encoders", "leaveout.models.encoders.vae:VaeEncoder", format=1),
+    Entry(
+        "word-readers",
+        "encoders",
+        "leaveout.models.encoders.word_probe_encoder:WordProbeEncoder",
+        format=1,
+        internal=True,
+    ),
     Entry("count", "masked", "leaveout.models.masked.count:Counts"),
     Entry("probe", "masked", "leaveout.models.masked.probe:Probe"),
     Entry("bert", "masked", "leaveout.models.masked.bert:Bert"),
@@ -77,13 +89,14 @@ def register_model(name: str, model: type, *, task: Task = "selection") -> None:
 
 def names(task: Task | None = None) -> list[str]:
     """The names of all models, or of one task's."""
-    return list(dict.fromkeys(entry.name for entry in _ENTRIES if task in (None, entry.task)))
+    offered = [entry.name for entry in _ENTRIES if task in (None, entry.task) and not entry.internal]
+    return list(dict.fromkeys(offered))
 
 
-def find(name: str, task: Task | None = None) -> Entry:
+def find(name: str, task: Task | None = None, *, internal: bool = False) -> Entry:
     """The entry of a model. Without `task`, a name that two tasks share gives the first."""
     for entry in _ENTRIES:
-        if entry.name == name and task in (None, entry.task):
+        if entry.name == name and task in (None, entry.task) and (internal or not entry.internal):
             return entry
     raise LeaveoutError(
         f'there is no model "{name}".\nUse one of: {", ".join(names(task))}. '
@@ -91,15 +104,14 @@ def find(name: str, task: Task | None = None) -> Entry:
     )
 
 
-def task_for(name: str, columns: Collection[str]) -> Task | None:
-    """The task of a model on a data set with these columns, or None for a name that has no entry.
+def entry_for(name: str, columns: Collection[str]) -> Entry | None:
+    """The entry that a name means on a data set with these columns, if it has any.
 
     A name that serves both tasks means the masked-word model where the data set has verbs.
     """
-    tasks = [entry.task for entry in _ENTRIES if entry.name == name]
-    if len(tasks) > 1:
-        return "masked" if "verb" in columns else "selection"
-    return tasks[0] if tasks else None
+    entries = {entry.task: entry for entry in _ENTRIES if entry.name == name}
+    preferred: Task = "masked" if "verb" in columns else "selection"
+    return entries.get(preferred) or next(iter(entries.values()), None)
 
 
 def package(task: Task) -> ModuleType:

@@ -63,6 +63,9 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a run with other settings.")
     ] = False,
+    tensorboard: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Log the training curves there, for TensorBoard.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Train a model and evaluate it. An unfinished run is resumed."""
@@ -77,6 +80,7 @@ def train(
         "features": features,
         "backbone": backbone,
         "overwrite": overwrite,
+        "tensorboard": tensorboard,
     }
     if seeds is None:
         api.train(model, dataset, out, **options)
@@ -142,6 +146,9 @@ app.command()(validity)
 app.command()(report)
 
 
-def main() -> None:
-    """The entry point."""
+def models_command() -> None:
+    """Run the `models` command on this program's arguments, with the models that it has registered."""
     run_command(app)
+
+
+main = models_command

@@ -14,45 +14,45 @@ from sklearn.decomposition import PCA
 
 from leaveout import datagen
 from leaveout.models.encoders import load_encoder
-from leaveout.models.encoders.cache import cutouts
-from leaveout.models.encoders.joint import JointEncoder, stack_cues
-from leaveout.models.encoders.readers import fit_readers
+from leaveout.models.encoders.cutout_cache import cutouts
+from leaveout.models.encoders.word_probe_encoder import WordProbeEncoder, stack_cues
+from leaveout.models.encoders.word_probes import fit_probes
 from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.cases import selection_metrics
 from leaveout.models.selection.examples import Examples, measure
-from leaveout.models.selection.joint import IdeJoint, JointConfig
+from leaveout.models.selection.ide_joint import IdeJoint, IdeJointConfig
 from leaveout.models.words import Vocabulary
 
 FOLDS = 6
-PLAIN = JointConfig()
-FLOORED = JointConfig(std_floor=JointEncoder.std_floor)
+PLAIN = IdeJointConfig()
+FLOORED = IdeJointConfig(std_floor=WordProbeEncoder.std_floor)
 
 
 def ideas(
     crops: np.ndarray, cues: dict[str, np.ndarray], compositions: np.ndarray, train: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, JointConfig]]:
+) -> Iterator[tuple[str, np.ndarray, IdeJointConfig]]:
     """Each idea's name and its features for all rows, fitted on the rows `train`."""
 
     def pca(values: np.ndarray, components: int) -> np.ndarray:
         return PCA(components, random_state=0).fit(values[train]).transform(values)
 
     def read(given: dict[str, np.ndarray]) -> np.ndarray:
-        return fit_readers({name: cue[train] for name, cue in given.items()}, compositions[train]).read(given)
+        return fit_probes({name: cue[train] for name, cue in given.items()}, compositions[train]).read(given)
 
     yield "PCA of the crop", pca(crops, 8), PLAIN
     yield "PCA of the silhouette, and colour", np.hstack([pca(cues["silhouette"], 4), cues["colour"]]), PLAIN
     reduced = [pca(cue, 8) if cue.shape[1] > 16 else cue for cue in cues.values()]
     yield "all cues, PCA of the long ones", np.hstack(reduced), PLAIN
-    yield "word readers on the crop", read({"crop": crops}), FLOORED
+    yield "word probes on the crop", read({"crop": crops}), FLOORED
     even = [cue / np.sqrt(cue[train].var(axis=0).sum()) for cue in cues.values()]
-    yield "word readers on all cues at once", read({"all": np.hstack(even)}), FLOORED
+    yield "word probes on all cues at once", read({"all": np.hstack(even)}), FLOORED
     chosen = read(cues)
-    yield "word readers on chosen cues, no floor", chosen, PLAIN
-    yield "word readers on chosen cues", chosen, FLOORED
+    yield "word probes on chosen cues, no floor", chosen, PLAIN
+    yield "word probes on chosen cues", chosen, FLOORED
 
 
 def held_out_accuracy(
-    features: np.ndarray, config: JointConfig, compositions: np.ndarray, parts: dict[str, np.ndarray]
+    features: np.ndarray, config: IdeJointConfig, compositions: np.ndarray, parts: dict[str, np.ndarray]
 ) -> float:
     """`accuracy_all` of `ide-joint` on the compositions of one fold."""
     names, codes = np.unique(compositions, return_inverse=True)

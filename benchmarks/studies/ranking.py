@@ -14,11 +14,11 @@ from leaveout import datagen
 from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.cases import selection_metrics
 from leaveout.models.selection.examples import Examples, measure
-from leaveout.models.selection.joint import IdeJoint, JointConfig
+from leaveout.models.selection.ide_joint import IdeJoint, IdeJointConfig
 from leaveout.models.words import Vocabulary
 
 MOST_FOLDS = 12
-CONFIGS = (JointConfig(ranking="distance"), JointConfig(ranking="ratio"))
+CONFIGS = (IdeJointConfig(ranking="distance"), IdeJointConfig(ranking="ratio"))
 
 
 def compare(dataset: datagen.Dataset) -> np.ndarray:

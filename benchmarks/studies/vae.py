@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 from leaveout import datagen, models
-from leaveout.models.encoders.paper import PaperEncoder
+from leaveout.models.encoders.vae import VaeEncoder
 
 KL_WEIGHTS = (1, 1.5, 2, 3)
 FLOORS = (0.0, 0.2, 0.5)
@@ -44,7 +44,7 @@ def measure(dataset: datagen.Dataset, split: str, seed: int, scratch: Path) -> l
         )
         figures = []
         for floor in FLOORS:
-            with patch.object(PaperEncoder, "std_floor", floor):
+            with patch.object(VaeEncoder, "std_floor", floor):
                 run = models.train(
                     "ide", dataset, tempfile.mkdtemp(dir=scratch), split=split, encoder=vae.path
                 )

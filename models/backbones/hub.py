@@ -151,11 +151,3 @@ def _check_is_vision_model(name: str, folder: Path) -> None:
 def pretrained_tensors(name: str) -> dict[str, torch.Tensor]:
     """The tensors in a model's `model.safetensors`."""
     return read_weights(pretrained_file(name))
-
-
-def from_pretrained(loader: str, name: str, **options: Any) -> Any:
-    """Call `transformers.<loader>.from_pretrained` on a vision model's folder."""
-    try:
-        return getattr(import_transformers(), loader).from_pretrained(vision_model_files(name)[0].parent)
-    except Exception as error:
-        raise unavailable(name, error) from error

@@ -31,7 +31,11 @@ class Cutout:
 
 
 def cut_out(image: np.ndarray) -> Cutout:
-    """Find the object in an RGB picture of (height, width, 3) uint8."""
+    """Find the object in a picture.
+
+    Args:
+        image: RGB, as (height, width, 3) uint8.
+    """
     if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
         raise LeaveoutError(
             f"an image is an array of {image.dtype} with shape {image.shape}.\n"

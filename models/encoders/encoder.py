@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 
 from leaveout import datagen
-from leaveout.models.encoders.cache import cutouts
 from leaveout.models.encoders.cutout import Cutout, cut_out
+from leaveout.models.encoders.cutout_cache import cutouts
 
 _BATCH = 256
 
@@ -23,11 +23,20 @@ class Encoder(ABC):
     std_floor = 0.0  # the least noise to assume in a feature, as a share of its spread
 
     def encode(self, images: Iterable[np.ndarray]) -> np.ndarray:
-        """(n, d) float32 for RGB images of (height, width, 3) uint8, each of any size."""
+        """(n, d) float32 for RGB images of (height, width, 3) uint8, each of any size.
+
+        Args:
+            images: Pictures of one object each.
+        """
         return self._encode_all(map(cut_out, images))
 
     def encode_rows(self, dataset: datagen.Dataset, rows: np.ndarray) -> np.ndarray:
-        """(n, d) float32 for rows of a data set."""
+        """(n, d) float32 for rows of a data set.
+
+        Args:
+            dataset: A data set with an `image` column.
+            rows: Row numbers.
+        """
         return self._encode_all(cutouts(dataset, rows))
 
     def _encode_all(self, objects: Iterable[Cutout]) -> np.ndarray:

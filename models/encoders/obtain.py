@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, note, write_atomic
-from leaveout.models.encoders import joint, paper
-from leaveout.models.encoders.cache import check_images
+from leaveout.models.encoders import task
+from leaveout.models.encoders.cutout_cache import check_images
 from leaveout.models.encoders.encoder import Encoder
+from leaveout.models.encoders.vae import VaeEncoder
+from leaveout.models.encoders.word_probe_encoder import WordProbeEncoder, train_probes
 from leaveout.models.runs.record import RECORD, write_json
 from leaveout.models.runs.run import Run
 from leaveout.models.runs.seeds import run_folders
 from leaveout.models.training.devices import on_first
+
+_BUILT_IN: dict[str | Path, type[Encoder]] = {"paper": VaeEncoder, "joint": WordProbeEncoder}
+
+
+def identify_encoder(choice: str | Path) -> tuple[str, float]:
+    """The fingerprint and the `std_floor` of what `--encoder` names. Refuses what is not an encoder."""
+    if choice in _BUILT_IN:
+        return str(choice), _BUILT_IN[choice].std_floor
+    encoder = load_encoder(choice, "cpu")
+    files = sorted(Run(choice).record["files"].items())
+    return hashlib.sha256(repr(files).encode()).hexdigest()[:12], encoder.std_floor
 
 
 def obtain_encoder(
@@ -31,9 +46,9 @@ def obtain_encoder(
     check_images(dataset)
     with torch.random.fork_rng(devices=[]):  # the caller's random numbers are the same after a resume
         if choice == "paper":
-            paper.train("vae", dataset, split, folder, seed=seed, device=device, overwrite=True)
+            task.train("vae", dataset, split, folder, seed=seed, device=device, overwrite=True)
         elif choice == "joint":
-            joint.train_readers(dataset, split, folder, seed=seed)
+            train_probes(dataset, split, folder, seed=seed)
         else:
             load_encoder(choice, device)
             on_first(lambda: _adopt(Run(choice), dataset, split, Path(folder)))
@@ -41,14 +56,17 @@ def obtain_encoder(
 
 
 def load_encoder(folder: str | Path, device: str | torch.device = "auto") -> Encoder:
-    """Open a `vae` run, or the `encoder` folder of a selection run."""
+    """Open a `vae` run, or the `encoder` folder of a selection run.
+
+    Args:
+        folder: That run or folder.
+        device: Where it computes, as for `train`.
+    """
     if (first := run_folders(Path(folder))[0]) != Path(folder):
         raise LeaveoutError(f"{folder} holds a run for each of several seeds.\nGive one, such as {first}.")
     run = Run(folder)
-    if run.model == "vae":
-        return paper.PaperEncoder(run, device)
-    if run.model == joint.MODEL:
-        return joint.JointEncoder(run)
+    if run.task == "encoders":
+        return run.model_class()(run, device)
     raise LeaveoutError(
         f"{folder} is a run of {run.model}, which is not an image encoder.\n"
         "Give --encoder paper, --encoder joint, or a run of `models train vae`."
@@ -64,10 +82,7 @@ def _adopt(run: Run, dataset: datagen.Dataset, split: datagen.Split, folder: Pat
         note(
             f"Warning: {run.path} was trained on another data set, which may hold the left-out descriptions."
         )
-    elif seen := set(run.split(dataset).train.tolist()) & {
-        *split.test_seen.tolist(),
-        *split.test_novel.tolist(),
-    }:
+    elif len(seen := np.intersect1d(run.split(dataset).train, np.r_[split.test_seen, split.test_novel])):
         note(f"Warning: {run.path} was trained on {len(seen):,} of this split's test images.")
     folder.mkdir(parents=True, exist_ok=True)
     for name in run.record["files"]:

@@ -12,8 +12,9 @@ from matplotlib.patches import Rectangle
 
 from leaveout import datagen
 from leaveout.models.encoders.cutout import Box, cut_out
-from leaveout.models.encoders.paper import SCORED_ROWS, PaperEncoder, spaced
 from leaveout.models.encoders.saliency import saliency_map
+from leaveout.models.encoders.task import SCORED_ROWS, spaced
+from leaveout.models.encoders.vae import VaeEncoder
 from leaveout.models.runs.run import Run
 
 SAMPLES = 6
@@ -31,8 +32,8 @@ def encoder_figures(run: Run, dataset: datagen.Dataset, rows: np.ndarray) -> dic
     _, codes = dataset.codes("composition")
     firsts = rows[np.unique(codes[rows], return_index=True)[1]]
     made = {"Saliency boxes": saliency_figure(dataset, spaced(firsts, SAMPLES))}
-    if run.model == "vae":
-        encoder = PaperEncoder(run, "cpu")
+    if run.model_class() is VaeEncoder:
+        encoder = VaeEncoder(run, "cpu")
         latents = encoder.encode_rows(dataset, spaced(rows, SCORED_ROWS))
         made["Latent traversals"] = traversal_figure(encoder, latents)
     return made
@@ -58,7 +59,7 @@ def saliency_figure(dataset: datagen.Dataset, rows: np.ndarray) -> Figure:
 
 
 @torch.no_grad()
-def traversal_figure(encoder: PaperEncoder, latents: np.ndarray) -> Figure:
+def traversal_figure(encoder: VaeEncoder, latents: np.ndarray) -> Figure:
     """A row for each latent (the 12 that vary most), swept over its range with the others at their means."""
     shown = np.sort(np.argsort(-latents.std(axis=0))[:12])
     figure, grid = _grid([encoder.dimensions[latent] for latent in shown], STEPS, 1.0)

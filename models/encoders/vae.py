@@ -1,9 +1,36 @@
 """The IDE paper's variational auto-encoder: two convolutions, four latents, two deconvolutions."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from leaveout.models.encoders.cutout import CROP_SIDE
+from leaveout.datagen.support import check_range
+from leaveout.models.encoders.cutout import CROP_SIDE, Cutout
+from leaveout.models.encoders.encoder import Encoder
+from leaveout.models.runs.run import Run
+from leaveout.models.training.devices import pick_device
+from leaveout.models.training.loop import Schedule
+
+
+@dataclass(frozen=True)
+class VaeConfig(Schedule):
+    """The paper gives the batch size, the rate and the number of latents."""
+
+    epochs: int = 100
+    batch_size: int = 200
+    lr: float = 1e-3
+    latents: int = 4
+    channels: int = 32
+    kl_weight: float = 1.5  # against the squared error summed over a crop; see docs/encoders.md
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("latents", self.latents, 1, 1024)
+        check_range("channels", self.channels, 1, 1024)
+        check_range("kl_weight", self.kl_weight, 0, 10**6)
 
 
 class VAE(nn.Module):
@@ -50,3 +77,30 @@ class VAE(nn.Module):
         latents = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
         error = (self.decode(latents) - crops / 255).square().sum(dim=(1, 2, 3))
         return error, (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1) / 2
+
+
+class VaeEncoder(Encoder):
+    """The features are the means of the VAE's posterior."""
+
+    Config = VaeConfig
+    # The means look more exact than the posterior holds them to be. Without a floor, a "cube" seen only in
+    # green and blue can be surer of a red-or-not latent than "red" is, and win it in eq. 3.
+    std_floor = 0.5
+
+    def __init__(self, run: Run, device: str | torch.device = "auto") -> None:
+        config = run.settings(VaeConfig)
+        self.device = pick_device(device)
+        with torch.random.fork_rng(devices=[]):  # opening an encoder leaves its caller's seed alone
+            self.net = VAE(config.latents, config.channels).to(self.device)
+        run.load_weights(self.net)
+        self.dimensions = tuple(f"latent {number + 1}" for number in range(config.latents))
+        self.parameter_count = sum(parameter.numel() for parameter in self.net.parameters())
+
+    @torch.no_grad()
+    def _encode(self, objects: Sequence[Cutout]) -> np.ndarray:
+        return self.net.encode(stack_crops(objects, self.device))[0].cpu().numpy()
+
+
+def stack_crops(objects: Iterable[Cutout], device: torch.device) -> Tensor:
+    """The VAE's input."""
+    return torch.from_numpy(np.stack([cutout.crop for cutout in objects])).to(device)

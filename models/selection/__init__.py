@@ -1,6 +1,5 @@
-"""Object selection: IDE, `ide-joint`, Toy-CLIP and a zero-shot baseline, and how they are scored."""
+"""Selection: models that score how well a description fits a candidate, and how they are evaluated."""
 
-from leaveout.models.selection.plots import figures
-from leaveout.models.selection.runs import evaluate, select, train
+from leaveout.models.selection.task import evaluate, figures, load_selector, select, train
 
-__all__ = ["evaluate", "figures", "select", "train"]
+__all__ = ["evaluate", "figures", "load_selector", "select", "train"]

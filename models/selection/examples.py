@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leaveout.datagen.support import progress
+from leaveout.datagen.support import LeaveoutError, progress
 from leaveout.models.scoring.scores import pieces
 
 Features = Callable[[np.ndarray], np.ndarray]
@@ -16,7 +16,16 @@ Features = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Examples:
-    """Row `i` has `features([i])` and `descriptions[codes[i]]`. Features are read when they are needed."""
+    """What a `FeatureModel` learns from.
+
+    Args:
+        features: Takes an array of row numbers, and returns their features as (rows, width).
+        width: The number of features.
+        descriptions: The distinct descriptions of all rows.
+        codes: Row `i` is described as `descriptions[codes[i]]`.
+        train: The rows to learn from.
+        val: The rows to choose settings on. No other rows may be read.
+    """
 
     features: Features
     width: int
@@ -67,6 +76,15 @@ def measure(examples: Examples) -> Moments:
     return Moments(
         origin + mean, scale, count, total / scale, squares / scale**2, products / scale.outer(scale)
     )
+
+
+def check_noise(variances: Tensor) -> None:
+    """Refuse a Gaussian of no width, which only `std_floor=0` allows."""
+    if variances.min() < 1e-13:
+        raise LeaveoutError(
+            "the descriptions fix a feature exactly, so its Gaussian has no width.\n"
+            "Set std_floor to 0.000001 or more."
+        )
 
 
 def count_codes(codes: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:

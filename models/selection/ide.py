@@ -15,12 +15,15 @@ from torch import Tensor, nn
 
 from leaveout.datagen.support import check_range, note
 from leaveout.models.runs.run import Run
-from leaveout.models.selection.examples import Examples, Moments, measure
+from leaveout.models.scoring.scores import pieces
+from leaveout.models.selection.examples import Examples, Moments, check_noise, measure
+from leaveout.models.selection.feature_model import FeatureModel, WordTable
 from leaveout.models.training.devices import rank
 from leaveout.models.training.loop import Schedule, Step, fit
 from leaveout.models.words import Vocabulary
 
 BASE_ENTROPY = 3.0  # the paper's E; it shifts the heat map and cancels in eq. 3
+_MOST_DOUBLES = 2**22  # more prototypes than hold so many numbers are kept in single precision
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class IdeConfig(Schedule):
     embedding: int = 4
     hidden: int = 64  # widened to twice the vocabulary, so that every word can reach its own optimum
     temperature: float = 1.0  # τ in eq. 3
-    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder may raise it
+    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder has its own default
     scoring_steps: int = 40  # at most, of Fisher scoring on the output layer, after Adam
     standardize: bool = False  # measure distances in units of each feature's spread
     epochs: int = 15
@@ -43,7 +46,7 @@ class IdeConfig(Schedule):
         check_range("embedding", self.embedding, 1, 4096)
         check_range("hidden", self.hidden, 1, 65536)
         check_range("temperature", self.temperature, 1e-6, 1e6)
-        check_range("std_floor", self.std_floor, 1e-6, 10)
+        check_range("std_floor", self.std_floor, 0, 10)
         check_range("scoring_steps", self.scoring_steps, 0, 10**6)
 
 
@@ -63,12 +66,12 @@ def information_gain(std: Tensor) -> Tensor:
 
 
 def compose(mean: Tensor, std: Tensor, temperature: float) -> Tensor:
-    """Eq. 3: one prototype from the (words, dims) Gaussians; the surest word leads in each dimension."""
-    weights = torch.softmax(information_gain(std) / temperature, dim=0)
-    return (weights * mean).sum(dim=0)
+    """Eq. 3: one prototype from the (.., words, dims) Gaussians; the surest word leads in each dimension."""
+    weights = torch.softmax(information_gain(std) / temperature, dim=-2)
+    return (weights * mean).sum(dim=-2)
 
 
-class Ide(nn.Module):
+class Ide(FeatureModel):
     """The density network: a word's embedding, then two layers. It works on standardised features."""
 
     Config = IdeConfig
@@ -77,8 +80,7 @@ class Ide(nn.Module):
     complete: Tensor
 
     def __init__(self, config: IdeConfig, vocabulary: Vocabulary, width: int) -> None:
-        super().__init__()
-        self.config, self.vocabulary = config, vocabulary
+        super().__init__(config, vocabulary, width)
         hidden = max(config.hidden, 2 * len(vocabulary))
         self.embedding = nn.Embedding(len(vocabulary), config.embedding)
         self.hidden = nn.Sequential(nn.Linear(config.embedding, hidden), nn.LeakyReLU(0.1))
@@ -101,21 +103,33 @@ class Ide(nn.Module):
         mean, log_std = self(self._all_words())
         return self.centre + self.scale * mean, self.scale * log_std.exp()
 
-    def queries(self, descriptions: Sequence[str]) -> Tensor:
-        """The descriptions' prototypes, (descriptions, dims)."""
+    def queries(self, descriptions: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The descriptions' prototypes as `_measured` gives them, and their squared lengths."""
         mean, std = self.densities()
-        each = map(self.vocabulary.indices, descriptions)
-        return torch.stack(
-            [
-                compose(mean[words], std[words], self.config.temperature) if words else self.centre
-                for words in each
-            ]
-        )
+        precision = torch.float32 if len(descriptions) * self.width > _MOST_DOUBLES else torch.float64
+        prototypes = mean.new_zeros((len(descriptions), self.width), dtype=precision)  # 0 is the centre
+        words = [self.vocabulary.indices(description) for description in descriptions]
+        lengths = np.array([len(each) for each in words])
+        for length in np.unique(lengths[lengths > 0]):
+            for some in pieces(np.flatnonzero(lengths == length), length * self.width):
+                numbers = torch.tensor([words[index] for index in some])
+                composed = compose(mean[numbers], std[numbers], self.config.temperature)
+                prototypes[some] = self._measured(composed).to(precision)
+        return prototypes, torch.linalg.vector_norm(prototypes, dim=1) ** 2
 
-    def scores(self, features: Tensor, queries: Tensor) -> Tensor:
+    def scores(self, features: Tensor, queries: tuple[Tensor, Tensor]) -> Tensor:
         """Minus the L2 distance, (candidates, descriptions)."""
-        unit = self.scale if self.config.standardize else 1.0
-        return -torch.cdist((features - self.centre) / unit, (queries - self.centre) / unit)
+        prototypes, squared_lengths = queries
+        points = self._measured(features).to(prototypes)
+        if len(prototypes) == 1:  # exact, however near the two are
+            return -torch.linalg.vector_norm(points - prototypes, dim=1, keepdim=True)
+        squares = torch.addmm(squared_lengths, points, prototypes.T, alpha=-2)
+        return squares.add_((points**2).sum(dim=1, keepdim=True)).clamp_(min=0).sqrt_().neg_()
+
+    def word_table(self) -> WordTable:
+        """The paper's Figure 3b."""
+        gain = information_gain(self.densities()[1])
+        return WordTable("Information gain", gain.cpu().numpy(), "gain (nats)", signed=False)
 
     def learn(self, run: Run, examples: Examples) -> None:
         """Minimise eq. 1. Words count alike, which moves no word's optimum and helps the rare ones."""
@@ -136,7 +150,6 @@ class Ide(nn.Module):
         if not self.complete:
             self._fisher_scoring(sample_mean, sample_variance)
             self.complete.fill_(True)
-            run.save_tensors("weights", self.state_dict())
         with torch.no_grad():
             mean, log_std = self(self._all_words())
             best = gaussian_loss(sample_mean, sample_variance.log() / 2, sample_mean, sample_variance)
@@ -149,6 +162,7 @@ class Ide(nn.Module):
         rows = (has @ moments.count)[:, None]
         mean = has @ moments.total / rows
         variance = (has @ moments.squares / rows - mean**2).clamp(min=0) + self.config.std_floor**2
+        check_noise(variance)
         return mean.to(self.centre.device), variance.to(self.centre.device)
 
     @torch.no_grad()
@@ -173,6 +187,10 @@ class Ide(nn.Module):
             self.output.bias.sub_(change[-1])
             if change.abs().max() < 1e-13:
                 break
+
+    def _measured(self, features: Tensor) -> Tensor:
+        """Features about their centre, in the units that distances are measured in."""
+        return (features - self.centre) / (self.scale if self.config.standardize else 1.0)
 
     def _all_words(self) -> Tensor:
         return torch.arange(len(self.vocabulary), device=self.centre.device)

@@ -13,6 +13,7 @@ from torch.nn import functional
 from leaveout.datagen.support import check_range
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.examples import Examples, measure
+from leaveout.models.selection.feature_model import FeatureModel
 from leaveout.models.training.devices import world_size
 from leaveout.models.training.loop import Schedule, Step, fit
 from leaveout.models.words import Vocabulary
@@ -46,7 +47,7 @@ def contrastive_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return -(row_to_text + text_to_row).mean() / 2
 
 
-class ToyClip(nn.Module):
+class ToyClip(FeatureModel):
     """Two layers for the features, an LSTM for the words, and their cosine."""
 
     Config = ToyClipConfig
@@ -54,8 +55,7 @@ class ToyClip(nn.Module):
     scale: Tensor
 
     def __init__(self, config: ToyClipConfig, vocabulary: Vocabulary, width: int) -> None:
-        super().__init__()
-        self.config, self.vocabulary = config, vocabulary
+        super().__init__(config, vocabulary, width)
         self.seeing = nn.Sequential(
             nn.Linear(width, config.hidden), nn.LeakyReLU(0.1), nn.Linear(config.hidden, config.space)
         )
@@ -68,7 +68,9 @@ class ToyClip(nn.Module):
 
     def queries(self, descriptions: Sequence[str]) -> Tensor:
         """The descriptions' unit vectors, (descriptions, space)."""
-        return self._read(*self._tokens(descriptions))
+        tokens, last = self._tokens(descriptions)
+        pieces = zip(tokens.split(4096), last.split(4096), strict=True)
+        return torch.cat([self._read(*piece) for piece in pieces])
 
     def scores(self, features: Tensor, queries: Tensor) -> Tensor:
         """Cosines, (candidates, descriptions)."""
@@ -94,21 +96,32 @@ class ToyClip(nn.Module):
             return loss_of(step.rows)
 
         sample = np.random.default_rng(run.seed).permutation(examples.val)[: self.config.batch_size * 4]
-        validate = (lambda: {"val_log_likelihood": -float(loss_of(sample))}) if len(sample) else None
+
+        def validate() -> dict[str, float]:
+            return {"val_log_likelihood": -float(loss_of(sample))}
+
         per_epoch = math.ceil(len(examples.train) / (self.config.batch_size * world_size()))
         epochs = max(self.config.epochs, math.ceil(self.config.min_steps / per_epoch))
-        fit(run, self, examples.train, replace(self.config, epochs=epochs), loss, validate=validate)
+        fit(
+            run,
+            self,
+            examples.train,
+            replace(self.config, epochs=epochs),
+            loss,
+            validate=validate if len(sample) else None,
+        )
 
     def _tokens(self, descriptions: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Padded word numbers, and the place of each description's last word."""
         padding = len(self.vocabulary)
         words = [torch.tensor(self.vocabulary.indices(each) or [padding]) for each in descriptions]
         tokens = nn.utils.rnn.pad_sequence(words, batch_first=True, padding_value=padding)
-        return tokens.to(self.centre.device), torch.tensor([len(each) - 1 for each in words]).to(
-            self.centre.device
-        )
+        last = torch.tensor([len(each) - 1 for each in words])
+        return tokens.to(self.centre.device), last.to(self.centre.device)
 
     def _read(self, tokens: Tensor, last: Tensor) -> Tensor:
-        states, _ = self.lstm(self.embedding(tokens))
+        # Autocast runs cuDNN's LSTM in float16 even where bfloat16 was asked for, with no loss scaling.
+        with torch.autocast(tokens.device.type, enabled=False):
+            states, _ = self.lstm(self.embedding(tokens))
         final = states[torch.arange(len(tokens), device=tokens.device), last]
         return functional.normalize(self.projection(final), dim=1)

@@ -1,18 +1,19 @@
 """How far training has come: all that an exact resume needs, and the two files that keep it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim import AdamW
 
 from leaveout.datagen.support import LeaveoutError, note
 from leaveout.models.runs.tensorfile import DamagedError, read_tensors, write_tensors
-from leaveout.models.training.adamw import AdamW
 from leaveout.models.training.devices import rank
 
 CHECKPOINTS = ("checkpoint.safetensors", "checkpoint-before.safetensors")
+_ADAMW_STATE = {"mean": "exp_avg", "square": "exp_avg_sq", "count": "step"}  # stored name -> torch's
 
 
 class Checkpoint:
@@ -52,9 +53,8 @@ class Checkpoint:
 
     def check_finite(self, weights: bool) -> None:
         """Stop if the loss is NaN or infinite; with `weights`, also if a weight is."""
-        if all(
-            tensor.isfinite().all() for tensor in (self.loss, *(self.net.parameters() if weights else ()))
-        ):
+        tensors = [self.loss, *self.net.parameters()] if weights else [self.loss]
+        if all(tensor.isfinite().all() for tensor in tensors):
             return
         kept = f" The last good checkpoint stays in {self.files[0]}." if self.files[0].exists() else ""
         raise LeaveoutError(
@@ -68,7 +68,9 @@ class Checkpoint:
         tensors = {"loss/": self.loss}
         tensors |= {f"net/{name}": value for name, value in self.net.state_dict().items()}
         tensors |= {f"best/{name}": value for name, value in self.best.items()}
-        tensors |= {f"adamw/{name}": value for name, value in self.optimizer.state_dict().items()}
+        for name, parameter, key in self._optimizer_slots():
+            unused = torch.zeros(()) if key == "step" else torch.zeros_like(parameter)
+            tensors[f"adamw/{name}"] = self.optimizer.state.get(parameter, {}).get(key, unused)
         state = {name: getattr(self, name) for name in ("step", "curve", "best_scores", "stale")}
         if self.files[0].exists():
             self.files[0].replace(self.files[1])
@@ -80,10 +82,24 @@ class Checkpoint:
             part, _, name = key.partition("/")
             parts.setdefault(part, {})[name] = value
         self.loss.copy_(parts["loss"][""])
-        self.net.load_state_dict(parts["net"])
+        try:
+            self.net.load_state_dict(parts["net"])
+        except RuntimeError as error:
+            raise LeaveoutError(
+                f"the checkpoint in {self.files[0].parent} does not fit the model as its code now stands.\n"
+                "Undo that change to resume, or delete the folder to start afresh."
+            ) from error
         self.best = parts.get("best", {})
-        self.optimizer.load_state_dict(parts["adamw"])
+        for name, parameter, key in self._optimizer_slots():
+            self.optimizer.state[parameter][key] = parts["adamw"][name].to(parameter.device)
         if state["scaler"]:
             self.scaler.load_state_dict(state["scaler"])
         self.step, self.curve = state["step"], state["curve"]
         self.best_scores, self.stale = state["best_scores"], state["stale"]
+
+    def _optimizer_slots(self) -> Iterator[tuple[str, Tensor, str]]:
+        """For each tensor of AdamW's state: its stored name, its parameter, and torch's key."""
+        for number, group in enumerate(self.optimizer.param_groups):
+            for place, parameter in enumerate(group["params"]):
+                for part, key in _ADAMW_STATE.items():
+                    yield f"{number}.{part}.{place}", parameter, key

@@ -20,9 +20,11 @@ from torch import Tensor, nn
 
 from leaveout.datagen.support import LeaveoutError, check_range, note, progress
 from leaveout.models.runs.run import Run
-from leaveout.models.training.adamw import AdamW
 from leaveout.models.training.checkpoint import Checkpoint
 from leaveout.models.training.devices import rank, world_size
+from leaveout.models.training.live_curves import live_curves
+from leaveout.models.training.memory import check_room_to_train
+from leaveout.models.training.threads import threads_for
 
 CHECKPOINT_SECONDS = 30.0
 _LOOK_EVERY = 20  # steps between looks at the loss; a look makes the CPU wait for the GPU
@@ -109,23 +111,32 @@ def fit(
     if run.has("weights"):
         run.load_weights(net)
         return
-    learner = Learner(net, schedule)
+    updater = Updater(net, schedule)
     per_epoch = math.ceil(len(rows) / (schedule.batch_size * world_size()))
-    state = Checkpoint(run.path, net, learner.optimizer, learner.scaler)
+    state = Checkpoint(run.path, net, updater.optimizer, updater.scaler)
     steps = _steps(rows, schedule, run.seed, per_epoch, state.step)
     saved = time.monotonic()
     net.train()
     bar = progress(per_epoch * schedule.epochs, run.model, "step")
-    with bar if rank() == 0 else nullcontext(lambda steps: None) as advance:
+    with (
+        bar if rank() == 0 else nullcontext(lambda steps: None) as advance,
+        threads_for(net, min(len(rows), schedule.batch_size)),
+        live_curves(run.path, state.step) as log,
+    ):
         advance(state.step)
         for step in fetch_ahead(steps, fetch) if fetch else steps:
-            state.loss += learner.take(step, loss) * len(step.batch)
+            batch_loss = updater.take(step, loss)
+            state.loss += batch_loss * len(step.batch)
             state.step += 1
             advance(1)
             epoch, within = divmod(state.step, per_epoch)
             due = rank() == 0 and time.monotonic() - saved > CHECKPOINT_SECONDS
             if due or within == 0 or state.step % _LOOK_EVERY == 0:
                 state.check_finite(weights=due)
+                log(
+                    state.step,
+                    {"batch_loss": batch_loss.item(), "lr": schedule.rate(step.number, step.steps)},
+                )
             if within == 0:
                 scores: Mapping[str, float] = {}
                 if validate and (epoch % schedule.validate_every == 0 or epoch == schedule.epochs):
@@ -134,6 +145,7 @@ def fit(
                         scores = validate()
                     net.train()
                 state.end_epoch(len(rows), scores, keep_best=schedule.patience > 0)
+                log(state.step, {"loss": state.curve[-1]["loss"], **scores})
                 if 0 < schedule.patience <= state.stale:
                     if rank() == 0:
                         note(f"Stopped after epoch {epoch}: no gain in {state.stale} validations.")
@@ -150,14 +162,21 @@ def fit(
     run.save_tensors("weights", net.state_dict())
 
 
-class Learner:
+class Updater:
     """Takes AdamW steps, on the gradient of all processes' rows together."""
 
     def __init__(self, net: nn.Module, schedule: Schedule) -> None:
         self.schedule = schedule
         self.parameters = [parameter for parameter in net.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
-        self.optimizer: Any = AdamW(self.parameters, schedule.eps, schedule.weight_decay)
+        check_room_to_train(self.parameters)
+        matrices = [parameter for parameter in self.parameters if parameter.ndim > 1]
+        others = [parameter for parameter in self.parameters if parameter.ndim <= 1]
+        groups: list[dict[str, Any]] = [
+            {"params": matrices, "weight_decay": schedule.weight_decay},
+            {"params": others, "weight_decay": 0.0},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, eps=schedule.eps, fused=True)
         self.mixed = schedule.amp and self.device.type == "cuda"
         half = self.mixed and not torch.cuda.is_bf16_supported(including_emulation=False)
         self.precision = torch.float16 if half else torch.bfloat16
@@ -169,6 +188,8 @@ class Learner:
         torch.default_generator.manual_seed(seed)
         if self.device.type == "cuda":
             torch.cuda.manual_seed(seed)
+        elif self.device.type == "mps":
+            torch.mps.manual_seed(seed)
         for parameter in self.parameters:
             parameter.grad = None
         if len(step.rows):
@@ -183,7 +204,9 @@ class Learner:
         if self.schedule.clip:
             self.scaler.unscale_(self.optimizer)
             nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
-        self.scaler.step(self.optimizer, self.schedule.rate(step.number, step.steps))
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.schedule.rate(step.number, step.steps)
+        self.scaler.step(self.optimizer)
         self.scaler.update()
         return value
 

@@ -3,8 +3,6 @@
 import dataclasses
 import difflib
 import json
-import math
-import types
 import typing
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from leaveout.datagen.support import LeaveoutError
 
@@ -19,7 +18,14 @@ C = TypeVar("C")
 ConfigSource = str | Path | Mapping[str, Any] | None
 Overrides = Sequence[str] | Mapping[str, Any]
 
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", type(None): "null"}
+# What to give instead, by the first word of pydantic's type of error.
+_WANTED = {
+    "bool": "true or false",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "string": "text",
+}
 
 
 def load_config(
@@ -27,8 +33,10 @@ def load_config(
     config: ConfigSource = None,
     overrides: Overrides = (),
     named: Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    defaults: Mapping[str, Any] | None = None,
 ) -> C:
-    """Build the flat dataclass `kind` from its defaults, then `config`, then `overrides`.
+    """Build the flat dataclass `kind` from its defaults, then `defaults`, then `config`, then `overrides`.
 
     `config` is a key of `named`, a file or a mapping. A file's key `base` names a config to start from.
     """
@@ -36,76 +44,112 @@ def load_config(
     if isinstance(config, str) and config in named:
         values = dict(named[config])
     elif isinstance(config, str | Path):
-        values = _read(Path(config), named)
+        values = _read_file(Path(config), named)
     else:
         values = dict(config or {})
     if (base := values.pop("base", None)) is not None:
-        if str(base) not in named:
+        if not isinstance(base, str) or base not in named:
             raise LeaveoutError(f'there is no config "{base}" to use as a base.\n{_choices(named)}')
         values = {**named[base], **values}
-    values.update(overrides if isinstance(overrides, Mapping) else map(_parse, overrides))
+    values = {**(defaults or {}), **values}
+    values.update(overrides if isinstance(overrides, Mapping) else map(_parse_override, overrides))
 
     hints = typing.get_type_hints(kind)
     names = [field.name for field in dataclasses.fields(typing.cast(Any, kind))]
     for key in values:
         if key not in names:
-            guess = "".join(f'Did you mean "{m}"? ' for m in difflib.get_close_matches(str(key), names, 1))
-            raise LeaveoutError(f'there is no setting "{key}".\n{guess}The settings are: {", ".join(names)}.')
-    return kind(**{key: _convert(key, value, hints[key]) for key, value in values.items()})
+            close = difflib.get_close_matches(str(key), names, 1)
+            guess = f'Did you mean "{close[0]}"? ' if close else ""
+            known = ", ".join(names) or "none"
+            raise LeaveoutError(f'there is no setting "{key}".\n{guess}The settings are: {known}.')
+    return kind(**{key: _validate(key, value, hints[key]) for key, value in values.items()})
 
 
 def _choices(named: Mapping[str, Any]) -> str:
-    return f"Give a YAML or JSON file of settings{', or one of: ' if named else ''}{', '.join(named)}."
+    return "Give a YAML or JSON file of settings" + (f", or one of: {', '.join(named)}." if named else ".")
 
 
-def _read(file: Path, named: Mapping[str, Any]) -> dict[str, Any]:
+def _read_file(file: Path, named: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as text, as if given to `--set`. YAML's rules take 010 for 8 and 3e-5 for a word."""
     if not file.exists() or file.is_dir():
         raise LeaveoutError(f'there is no config "{file}".\n{_choices(named)}')
     content = file.read_bytes()
+    if file.suffix.lower() == ".json":
+        content = content.replace(b"\t", b" ")  # JSON is YAML but for its tabs
     try:
-        values = yaml.safe_load(content.replace(b"\t", b" ") if file.suffix.lower() == ".json" else content)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        root = yaml.compose(content, yaml.SafeLoader)
+        if not isinstance(root, yaml.MappingNode):
+            raise LeaveoutError(f'{file} does not hold settings.\nWrite one "name: value" on each line.')
+        values = {}
+        for name, node in root.value:
+            key = _setting_name(str(_plain(name)))
+            if key in values:
+                line = name.start_mark.line + 1
+                raise LeaveoutError(f"{file} sets {key} a second time on line {line}.\nKeep one of the two.")
+            values[key] = _plain(node)
+    except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())
         raise LeaveoutError(f"{file} is not valid YAML or JSON: {cause}.\nMend the file.") from error
-    if not isinstance(values, dict):
-        raise LeaveoutError(f'{file} does not hold settings.\nWrite one "name: value" on each line.')
     return values
 
 
-def _parse(override: str) -> tuple[str, str]:
+def _plain(node: yaml.Node, nested: bool = False) -> Any:
+    """Text, None, or a list of those. No setting goes deeper, so nested aliases are never unfolded."""
+    if node.tag not in yaml.SafeLoader.yaml_constructors:
+        raise yaml.YAMLError(f"it has the tag {node.tag}")
+    if isinstance(node, yaml.ScalarNode):
+        return None if node.tag.endswith(":null") else node.value
+    if isinstance(node, yaml.MappingNode):
+        return {}
+    return [] if nested else [_plain(item, nested=True) for item in node.value]
+
+
+def _parse_override(override: str) -> tuple[str, str]:
     key, equals, value = override.partition("=")
     if not equals:
         raise LeaveoutError(f'"{override}" sets nothing.\nWrite it as --set name=value.')
     with suppress(ValueError):
         if isinstance(unquoted := json.loads(value), str):
             value = unquoted
-    return key.strip().replace("-", "_"), value.strip()
+    return _setting_name(key), value.strip()
 
 
-def _convert(key: str, value: Any, hint: Any) -> Any:
-    """Make `value` the annotated type. Text is parsed here, as YAML takes 3e-5 for a word."""
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is typing.Literal:
-        if value in arguments:
-            return value
-        raise LeaveoutError(f'{key} is "{value}".\nUse one of: {", ".join(map(str, arguments))}.')
-    if origin is tuple:
-        items = value if isinstance(value, list | tuple) else str(value).strip("[]").split(",")
-        return tuple(_convert(key, item, arguments[0]) for item in items if item != "")
+def _setting_name(typed: str) -> str:
+    return typed.strip().replace("-", "_")
 
-    options = arguments if origin in (types.UnionType, typing.Union) else (hint,)
-    word = str(value).strip().lower()
-    if type(None) in options and word in ("none", "null", ""):
+
+def _validate(key: str, value: Any, hint: Any) -> Any:
+    """Make `value` the annotated type."""
+    try:
+        return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False)).validate_python(
+            _respelled(value, hint)
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+    if isinstance(value, list | dict):
+        shown = "a list" if isinstance(value, list) else "a mapping"
+    else:
+        shown = f'"{value}"'
+    kind = problem["type"].partition("_")[0]
+    if typing.get_origin(hint) is typing.Literal:
+        remedy = f"Use one of: {', '.join(map(str, typing.get_args(hint)))}"
+    elif kind in _WANTED:
+        remedy = f"Give {_WANTED[kind]}" + (" or null" if type(None) in typing.get_args(hint) else "")
+    else:
+        remedy = problem["msg"]
+    raise LeaveoutError(f"{key} is {shown}. {remedy}.")
+
+
+def _respelled(value: Any, hint: Any) -> Any:
+    """The spellings that pydantic lacks: null as a word, a list with commas, and 1e3 as a whole number."""
+    if isinstance(value, list | tuple | dict):
+        return value
+    options, text = typing.get_args(hint) or (hint,), str(value)
+    if type(None) in options and text.strip().lower() in ("none", "null", ""):
         return None
-    if bool in options and word in ("true", "yes", "on", "false", "no", "off"):
-        return word in ("true", "yes", "on")
-    with suppress(ValueError):
-        if math.isfinite(number := float(word)):
-            if int in options and number.is_integer():
-                return int(number)
-            if float in options:
-                return number
-    if str in options and isinstance(value, str | Path):
-        return str(value)
-    wanted = " or ".join(_KINDS[option] for option in options)
-    raise LeaveoutError(f'{key} is "{value}".\nGive {wanted}.')
+    if typing.get_origin(hint) in (tuple, list):
+        return [item.strip() for item in text.strip("[]").split(",") if item]
+    if int in options or (typing.get_origin(hint) is typing.Literal and isinstance(options[0], int)):
+        with suppress(ValueError):
+            return float(text)
+    return value if value is None else text

@@ -118,7 +118,7 @@ def test_a_damaged_file_is_named_and_training_again_repairs_it(run, toy, name, f
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "has format 2"),
+        ({"format": 3}, "has format 3"),
         ({"config": 3}, "is damaged"),
         ({"files": {"../toy/manifest.json": ""}}, "is damaged"),
     ],

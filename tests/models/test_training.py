@@ -78,13 +78,13 @@ def test_loss_scaling_skips_an_overflow_and_is_otherwise_invisible():
     for scaled in (False, True):
         torch.manual_seed(0)
         net, vectors = network(Settings(dropout=0)), torch.randn(8, 5)
-        learner, step = (
-            training.Learner(net, Settings(clip=0.1)),
+        updater, step = (
+            training.Updater(net, Settings(clip=0.1)),
             training.Step(0, 0, 1, np.arange(8), slice(None)),
         )
-        learner.scaler = torch.GradScaler("cpu", enabled=scaled)
+        updater.scaler = torch.GradScaler("cpu", enabled=scaled)
         for factor in [math.inf] * scaled + [1, 1]:
-            learner.take(step, lambda _, loss=error(net, vectors) * factor: loss)  # noqa: B008
+            updater.take(step, lambda _, loss=error(net, vectors) * factor: loss)  # noqa: B008
         weights.append(net.state_dict())
     torch.testing.assert_close(*weights)
 

@@ -12,7 +12,7 @@ from leaveout.datagen.sources.toy import Toy
 from leaveout.models import encoders as vision
 from leaveout.models.encoders.vae import VAE
 from leaveout.models.runs.run import Run
-from leaveout.models.selection.learned import Learned
+from leaveout.models.selection.feature_selector import FeatureSelector
 from tests.datagen.made_up import described
 
 SMALL = ["epochs=80", "channels=6", "batch_size=12", "lr=0.003", "kl_weight=0.5"]
@@ -55,12 +55,25 @@ def test_the_vae_learns_and_is_scored(vae, drawings):
     assert vision.evaluate(vae)["disentanglement"] == metrics["disentanglement"]
 
 
-def test_ide_is_never_surer_of_a_latent_than_its_floor(vae, drawings, tmp_path):
+@pytest.mark.parametrize(("settings", "floor"), [({}, 0.5), ({"std_floor": 0.1}, 0.1), ({"std_floor": 0}, 0)])
+def test_ide_adds_to_each_latent_the_floor_that_its_run_records(vae, drawings, tmp_path, settings, floor):
+    run = models.train("ide", drawings, tmp_path / "run", encoder=vae.path, settings=settings)
+    model, rows = FeatureSelector.load(run, torch.device("cpu")), drawings.split().train
+    latents, texts = model.features.encoder.encode_rows(drawings, rows), drawings.column("composition")[rows]
+    own = [latents[[word in text.split() for text in texts]].std(axis=0) for word in model.vocabulary.words]
+    assert run.config["std_floor"] == floor
+    np.testing.assert_allclose(
+        model.net.densities()[1], np.hypot(own, floor * latents.std(axis=0)), rtol=1e-3
+    )
+
+
+def test_an_encoder_goes_with_the_run_that_it_served(vae, drawings, tmp_path):
     run = models.train("ide", drawings, tmp_path / "run", encoder=vae.path)
-    model = Learned.load(run, torch.device("cpu"))
-    spread = model.inputs.encoder.encode_rows(drawings, drawings.split().train).std(axis=0)
-    assert model.net.config.std_floor == 0.5
-    assert (model.net.densities()[1].numpy() >= 0.199 * spread).all()
+    assert "MIG" in models.write_report([run.path], tmp_path / "report.html")
+    features = np.random.default_rng(0).random((len(drawings), 3))
+    models.train("ide", drawings, run.path, features=features, overwrite=True)
+    assert not (run.path / "encoder").exists()
+    assert "MIG" not in models.write_report([run.path], tmp_path / "report.html")
 
 
 def test_the_seed_decides_the_weights(drawings, tmp_path):
@@ -83,12 +96,12 @@ def test_ide_joint_composes_and_selects_from_its_folder_alone(drawings, draw, tm
     assert models.select(moved, "red square", candidates).argmax() == 1
 
 
-def test_the_readers_see_training_rows_only(drawings, tmp_path):
+def test_the_probes_see_training_rows_only(drawings, tmp_path):
     split = drawings.split()
     encoder = vision.obtain_encoder("joint", drawings, split, tmp_path)
     images = drawings.read(split.train, ["image"])["image"]
     extents = [vision.cut_out(image).extent for image in images]
-    assert encoder.readers.examples["size"][:, 0] == pytest.approx(np.log(extents))
+    assert encoder.probes.examples["size"][:, 0] == pytest.approx(np.log(extents))
 
 
 @pytest.mark.parametrize("kind", ["joint", "vae"])

@@ -6,8 +6,8 @@ from scipy import stats
 import datagen
 import models
 from leaveout.models.selection import figures
+from leaveout.models.selection.feature_selector import FeatureSelector
 from leaveout.models.selection.ide import compose, gaussian_entropy, gaussian_loss
-from leaveout.models.selection.learned import Learned
 
 
 def closed_form(dataset, words, column="composition"):
@@ -20,7 +20,7 @@ def closed_form(dataset, words, column="composition"):
 
 
 def assert_closed_form(run, dataset, tolerance=1e-5, column="composition"):
-    model = Learned.load(run, torch.device("cpu"))
+    model = FeatureSelector.load(run, torch.device("cpu"))
     mean, std = (values.numpy() for values in model.net.densities())
     true_mean, true_std = closed_form(dataset, model.vocabulary.words, column)
     assert np.abs((mean - true_mean) / true_std).max() < tolerance

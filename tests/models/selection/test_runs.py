@@ -8,7 +8,7 @@ import datagen
 import models
 from leaveout.datagen import LeaveoutError
 from leaveout.models.selection import figures
-from leaveout.models.selection.learned import Learned
+from leaveout.models.selection.feature_selector import FeatureSelector
 
 RED_METAL_BALL, RED_RUBBER_BALL = [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]
 
@@ -91,8 +91,8 @@ def test_a_vae_run_serves_as_the_encoder(drawings, tmp_path):
     run = models.train("ide", drawings[1], tmp_path / "ide", encoder=vae.path)
     assert models.Run(run.path / "encoder").record["files"] == vae.record["files"]
     assert 250_000 < run.metrics["parameters"] < 400_000
-    model = Learned.load(run, torch.device("cpu"))
-    assert model.net.config.std_floor == model.inputs.encoder.std_floor > run.config["std_floor"]
+    model = FeatureSelector.load(run, torch.device("cpu"))
+    assert model.net.config.std_floor == model.features.encoder.std_floor == run.config["std_floor"] == 0.5
     with pytest.raises(LeaveoutError, match="does not select"):
         models.select(vae, "red", ["a.png"])
 

@@ -1,55 +1,30 @@
+import io
 import json
-import string
+import shutil
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
+import datagen
 import models
 from leaveout.datagen import LeaveoutError
-from leaveout.models.selection import zero_shot
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    """A tiny CLIP with random weights, saved as a user's folder would be."""
-    import transformers
-
-    folder = tmp_path_factory.mktemp("clip")
-    letters = [letter + end for letter in string.ascii_lowercase + "." for end in ("", "</w>")]
-    tokens = [*letters, "<|startoftext|>", "<|endoftext|>"]
-    (folder / "vocab.json").write_text(json.dumps({token: number for number, token in enumerate(tokens)}))
-    (folder / "merges.txt").write_text("#version: 0.2\n")
-    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    ends = {"bos_token_id": len(tokens) - 2, "eos_token_id": len(tokens) - 1, "vocab_size": len(tokens)}
-    config = transformers.CLIPConfig(
-        text_config=size | ends, vision_config=size | {"image_size": 16, "patch_size": 8}, projection_dim=8
-    )
-    torch.manual_seed(0)
-    net = transformers.CLIPModel(config).eval()
-    net.save_pretrained(folder)
-    pictures = {"image_processor_type": "CLIPImageProcessor", "size": 16, "crop_size": 16}
-    (folder / "preprocessor_config.json").write_text(json.dumps(pictures))
-    processor = transformers.AutoProcessor.from_pretrained(folder)
-
-    @torch.no_grad()
-    def cosines(images, texts):
-        prompts, images = [f"a photo of a {text}." for text in texts], list(map(Image.fromarray, images))
-        output = net(**processor(text=prompts, images=images, padding=True, return_tensors="pt"))
-        return (output.image_embeds @ output.text_embeds.T).numpy()
-
-    return str(folder), cosines
+from leaveout.datagen.pictures import load_image
+from leaveout.models.backbones import Backbone
+from leaveout.models.selection.prompts import Prompts
 
 
 @pytest.fixture
 def encoded(monkeypatch):
     """The sizes of the batches of images that were encoded."""
-    sizes, images = [], zero_shot.Towers.images
-    monkeypatch.setattr(
-        zero_shot.Towers, "images", lambda self, batch: sizes.append(len(batch)) or images(self, batch)
-    )
-    zero_shot.load_towers.cache_clear()
+    sizes, encode = [], Backbone.encode
+
+    def counted(self, images):
+        features = encode(self, images)
+        sizes.append(len(features))
+        return features
+
+    monkeypatch.setattr(Backbone, "encode", counted)
     return sizes
 
 
@@ -67,26 +42,51 @@ def test_scores_are_the_librarys_own_and_each_image_is_encoded_once(clip, drawin
     np.testing.assert_allclose(found, cosines(images[::9], ["odd thing"])[:, 0], atol=1e-5)
 
 
-def test_an_interrupted_run_goes_on_from_its_last_save(clip, drawings, encoded, tmp_path, monkeypatch):
-    dataset, settings = drawings[1], {"pretrained": clip[0], "batch_size": 4}
-    read = dataset.read
-
-    def interrupt(rows, columns):
-        if sum(encoded) == 40:
-            raise KeyboardInterrupt
-        return read(rows, columns)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(dataset, "read", interrupt)
-        models.train("zero-shot", dataset, tmp_path / "broken", settings=settings)
-    resumed = models.train("zero-shot", dataset, tmp_path / "broken", settings=settings)
-    assert sum(encoded) == len(dataset) + 8
-    zero_shot.load_towers.cache_clear()
-    whole = models.train("zero-shot", dataset, tmp_path / "whole", settings=settings)
-    assert resumed.record["files"] == whole.record["files"]
+def test_frames_meet_prompts_with_the_words_as_people_write_them(clip, actions, tmp_path):
+    run = models.train("zero-shot", actions, tmp_path, backbone=clip[0])
+    frames = actions.column("frame")[::5]
+    images = [load_image(frame) for frame in frames]
+    texts = [text.replace("-", " ") for text in actions.codes("composition")[0]]
+    stored = run.load_tensors("embeddings")
+    np.testing.assert_allclose(stored["images"][::5] @ stored["texts"].T, clip[1](images, texts), atol=1e-5)
+    expected = clip[1](images, ["red flat disc"])[:, 0]
+    for candidates in (frames, images, [Image.open(io.BytesIO(frame)).convert("RGBA") for frame in frames]):
+        np.testing.assert_allclose(models.select(run, "red flat-disc", candidates), expected, atol=0.01)
 
 
-def test_a_folder_with_no_model_is_refused(drawings, tmp_path):
+def test_a_prompt_undoes_what_made_a_label_one_word(tmp_path):
+    rows = ["Sky Blue,Orange,1", "Orange,Faux.Leather,2", "Grade 1.5,tea_pot,3"]
+    (tmp_path / "t.csv").write_text("\n".join(["colour,main type,x", *rows]))
+    dataset = datagen.generate(datagen.Table(tmp_path / "t.csv", words="colour,main type"), tmp_path / "data")
+    prompts = Prompts.of(dataset, "{}!")
+    assert sorted(map(prompts.sentence, dataset.codes("composition")[0])) == [
+        "grade 1.5 tea pot!",
+        "orange faux leather!",
+        "sky blue orange!",
+    ]
+
+
+def test_a_run_of_the_first_release_opens_and_counts_as_trained(clip, drawings, tmp_path, capsys):
+    run = models.train("zero-shot", drawings[1], tmp_path, settings={"pretrained": clip[0]})
+    files = drawings[0] / "red disc" / "0.png", drawings[0] / "blue disc" / "0.png"
+    before = models.select(run, "red disc", files)
+    record = {key: value for key, value in run.record.items() if key != "task"} | {"inputs": {}}
+    shutil.rmtree(tmp_path / "backbone")
+    for name in ("backbone.json", "pictures.json", "spelling.json"):
+        (tmp_path / name).unlink()
+        del record["files"][name]
+    (tmp_path / "run.json").write_text(json.dumps(record))
+
+    assert record["format"] == 1
+    assert models.evaluate(tmp_path) == run.metrics
+    np.testing.assert_allclose(models.select(tmp_path, "red disc", files), before, atol=1e-6)
+    models.train("zero-shot", drawings[1], tmp_path, backbone=clip[0])
+    assert "trained already" in capsys.readouterr().err
+
+
+def test_a_model_that_is_named_twice_or_is_not_there_is_refused(clip, drawings, tmp_path):
     with pytest.raises(LeaveoutError, match="cannot be had"):
         models.train("zero-shot", drawings[1], tmp_path / "run", settings={"pretrained": str(tmp_path)})
+    with pytest.raises(LeaveoutError, match="Give only one"):
+        models.train("zero-shot", drawings[1], tmp_path / "run", backbone=clip[0], settings=["pretrained=x"])
     assert not (tmp_path / "run").exists()

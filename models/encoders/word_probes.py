@@ -1,7 +1,7 @@
-"""One reader a word, each looking only at the cues that tell its word in compositions it has not seen.
+"""One probe a word, each looking only at the cues that tell its word in compositions it has not seen.
 
-A reader is a kernel ridge regression from cues to "the description has this word". Words add up, so the
-readers' outputs do too, which is what `ide-joint` assumes of its features.
+A probe is a kernel ridge regression from cues to "the description has this word". Words add up, so the
+probes' outputs do too, which is what `ide-joint` assumes of its features.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,8 +19,8 @@ Cues = Mapping[str, np.ndarray]  # name -> (rows, dimensions)
 
 
 @dataclass(frozen=True)
-class WordReaders:
-    """Fitted readers."""
+class WordProbes:
+    """Fitted probes."""
 
     words: tuple[str, ...]
     chosen: tuple[tuple[str, ...], ...]  # the cues of each word
@@ -39,8 +39,8 @@ class WordReaders:
         return out + self.share
 
 
-def fit_readers(cues: Cues, compositions: Sequence[str]) -> WordReaders:
-    """Choose each word's cues on held-out training compositions, and fit its reader."""
+def fit_probes(cues: Cues, compositions: Sequence[str]) -> WordProbes:
+    """Choose each word's cues on held-out training compositions, and fit its probe."""
     words = sorted({word for composition in compositions for word in composition.split()})
     has = np.array([[word in composition.split() for word in words] for composition in compositions], float)
     targets = has - has.mean(axis=0)
@@ -59,7 +59,7 @@ def fit_readers(cues: Cues, compositions: Sequence[str]) -> WordReaders:
             error = np.square(residuals).mean(axis=(0, 1)) / EXTRA_CUE_GAIN**count
             for word in np.flatnonzero(error < best):
                 best[word], chosen[word], weights[:, word] = error[word], names, fitted[:, word]
-    return WordReaders(tuple(words), tuple(chosen), cues, weights, has.mean(axis=0))
+    return WordProbes(tuple(words), tuple(chosen), cues, weights, has.mean(axis=0))
 
 
 def held_out_residuals(inverse: np.ndarray, fitted: np.ndarray, folds: np.ndarray) -> np.ndarray:

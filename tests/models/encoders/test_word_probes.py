@@ -4,8 +4,8 @@ from sklearn.kernel_ridge import KernelRidge
 
 from leaveout.models.encoders import cut_out
 from leaveout.models.encoders.cues import measure_cues
-from leaveout.models.encoders.joint import balanced_sample
-from leaveout.models.encoders.readers import RIDGE, fit_readers, held_out_residuals
+from leaveout.models.encoders.word_probe_encoder import balanced_sample
+from leaveout.models.encoders.word_probes import RIDGE, fit_probes, held_out_residuals
 
 
 def world(pairs, rng):
@@ -24,20 +24,20 @@ SEEN = [(h, f) for h in range(3) for f in range(3) if h != f]
 
 def test_each_word_is_read_from_the_cue_that_composes():
     rng = np.random.default_rng(0)
-    readers = fit_readers(*world(SEEN, rng))
-    assert readers.chosen == (("form",),) * 3 + (("hue",),) * 3
+    probes = fit_probes(*world(SEEN, rng))
+    assert probes.chosen == (("form",),) * 3 + (("hue",),) * 3
     cues, novel = world([(0, 0), (1, 1), (2, 2)], rng)
-    assert [[word in text for word in readers.words] for text in novel] == (readers.read(cues) > 0.5).tolist()
+    assert [[word in text for word in probes.words] for text in novel] == (probes.read(cues) > 0.5).tolist()
 
 
-def test_a_reader_is_kernel_ridge_regression():
+def test_a_probe_is_kernel_ridge_regression():
     rng = np.random.default_rng(0)
     cues, texts = world(SEEN, rng)
-    readers, new = fit_readers(cues, texts), world([(0, 0)], rng)[0]
+    probes, new = fit_probes(cues, texts), world([(0, 0)], rng)[0]
     gamma = 1 / np.square(cues["hue"][:, None] - cues["hue"]).sum(axis=2).mean()
     has = np.array(["h0" in text for text in texts])
     peer = KernelRidge(alpha=RIDGE, kernel="rbf", gamma=gamma).fit(cues["hue"], has - has.mean())
-    assert readers.read(new)[:, readers.words.index("h0")] == pytest.approx(
+    assert probes.read(new)[:, probes.words.index("h0")] == pytest.approx(
         peer.predict(new["hue"]) + has.mean()
     )
 
@@ -46,7 +46,7 @@ def test_words_with_one_composition_each_are_still_read():
     rng = np.random.default_rng(0)
     kinds = np.arange(45) % 3
     cues = {"noise": rng.normal(size=(45, 3)), "kind": np.eye(3)[kinds] + rng.normal(0, 0.1, (45, 3))}
-    assert fit_readers(cues, [f"k{kind}" for kind in kinds]).chosen == (("kind",),) * 3
+    assert fit_probes(cues, [f"k{kind}" for kind in kinds]).chosen == (("kind",),) * 3
 
 
 def test_held_out_residuals_equal_refitting():

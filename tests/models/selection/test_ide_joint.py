@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 import datagen
 import models
 from leaveout.models.selection.examples import Examples, measure
-from leaveout.models.selection.joint import IdeJoint, JointConfig, oracle_shrinkage
+from leaveout.models.selection.ide_joint import IdeJoint, IdeJointConfig, oracle_shrinkage
 from leaveout.models.words import Vocabulary
 
 SEEN = ["red cube", "red ball", "blue ball", "blue cone", "green cone", "green cube", "green ball"]
@@ -18,7 +18,7 @@ VOCABULARY = Vocabulary(SEEN)
 
 
 def fitted(features, codes, **settings):
-    net, rows = IdeJoint(JointConfig(**settings), VOCABULARY, features.shape[1]), np.arange(len(codes))
+    net, rows = IdeJoint(IdeJointConfig(**settings), VOCABULARY, features.shape[1]), np.arange(len(codes))
     net.solve(measure(Examples(features.__getitem__, features.shape[1], SEEN, codes, rows, rows[:0])), SEEN)
     return lambda points: net.scores(torch.tensor(points), net.queries(QUERIES)).numpy()
 

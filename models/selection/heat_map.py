@@ -1,51 +1,18 @@
-"""Pictures of what each word says about each feature."""
-
-from __future__ import annotations
+"""A picture of what each word says about each feature."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
+from matplotlib.figure import Figure
 
-from leaveout.models.runs.run import Run
-from leaveout.models.selection.ide import Ide, information_gain
-from leaveout.models.selection.joint import IdeJoint
-from leaveout.models.selection.learned import Learned
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from leaveout.models.selection.feature_model import WordTable
 
 _MOST_WORDS, _MOST_DIMENSIONS = 40, 24
 
 
-def figures(run: Run, dataset: str | Path | None = None) -> dict[str, Figure]:
-    """Title -> figure: IDE's information gain (the paper's Figure 3b), or `ide-joint`'s word effects.
-
-    Every family's `figures` takes `dataset`; these need none.
-    """
-    if not issubclass(run.model_class(), torch.nn.Module):
-        return {}
-    model = Learned.load(run, torch.device("cpu"))
-    if isinstance(model.net, Ide):
-        title, unit, signed = "Information gain", "gain (nats)", False
-        values = information_gain(model.net.densities()[1]).numpy()
-    elif isinstance(model.net, IdeJoint):
-        title, unit, signed = "Word effects", "effect (standard deviations)", True
-        values = model.net.effects.numpy()
-    else:
-        return {}
-    caption = f"{run.model} on {run.record['dataset']['source']} ({run.provenance})"
-    return {title: _heat_map(values, model.vocabulary.words, model.inputs.dimensions, caption, unit, signed)}
-
-
-def _heat_map(
-    values: np.ndarray, words: Sequence[str], dimensions: Sequence[str], caption: str, unit: str, signed: bool
-) -> Figure:
+def heat_map(table: WordTable, words: Sequence[str], dimensions: Sequence[str], caption: str) -> Figure:
     """Words that speak of the same feature stand together. A large table is thinned evenly."""
-    from matplotlib.figure import Figure
-
+    values, signed = table.values, table.signed
     strength = np.abs(values) if signed else values - values.min(axis=0)
     order = np.argsort(strength.argmax(axis=1), kind="stable")
     rows, columns = order[_thin(len(words), _MOST_WORDS)], _thin(len(dimensions), _MOST_DIMENSIONS)
@@ -67,7 +34,7 @@ def _heat_map(
     )
     axes.set_yticks(range(len(rows)), [words[i][:24] for i in rows], parse_math=False)
     axes.set_title(caption, fontsize=10, parse_math=False)
-    figure.colorbar(image, label=unit)
+    figure.colorbar(image, label=table.unit)
     return figure
 
 

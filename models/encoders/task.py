@@ -1,9 +1,7 @@
-"""The paper's encoder: a VAE on saliency crops. Its settings, training and metrics."""
+"""Train and evaluate the VAE."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,57 +10,17 @@ import torch
 from torch import Tensor
 
 from leaveout import datagen
-from leaveout.datagen.support import check_range
-from leaveout.models.encoders.cache import check_images, cutouts, find_objects
-from leaveout.models.encoders.cutout import Cutout, box_iou
+from leaveout.datagen.support import LeaveoutError
+from leaveout.models.encoders.cutout import box_iou
+from leaveout.models.encoders.cutout_cache import check_images, cutouts, find_objects
 from leaveout.models.encoders.disentanglement import disentanglement, true_factors
-from leaveout.models.encoders.encoder import Encoder
-from leaveout.models.encoders.vae import VAE
+from leaveout.models.encoders.vae import VAE, VaeConfig, VaeEncoder, stack_crops
 from leaveout.models.runs.run import Run
 from leaveout.models.training.devices import pick_device
-from leaveout.models.training.loop import Schedule, Step, fit
+from leaveout.models.training.loop import Step, fit
 from leaveout.models.training.settings import ConfigSource, Overrides, load_config
 
 SCORED_ROWS = 2000  # metrics come from at most so many rows of a part, evenly spaced
-
-
-@dataclass(frozen=True)
-class VAEConfig(Schedule):
-    """The paper gives the batch size, the rate and the number of latents."""
-
-    epochs: int = 100
-    batch_size: int = 200
-    lr: float = 1e-3
-    latents: int = 4
-    channels: int = 32
-    kl_weight: float = 1.5  # against the squared error summed over a crop; see docs/encoders.md
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_range("latents", self.latents, 1, 1024)
-        check_range("channels", self.channels, 1, 1024)
-        check_range("kl_weight", self.kl_weight, 0, 10**6)
-
-
-class PaperEncoder(Encoder):
-    """The features are the means of the VAE's posterior."""
-
-    # The means look more exact than the posterior holds them to be. Without a floor, a "cube" seen only in
-    # green and blue can be surer of a red-or-not latent than "red" is, and win it in eq. 3.
-    std_floor = 0.5
-
-    def __init__(self, run: Run, device: str | torch.device = "auto") -> None:
-        config = run.settings(VAEConfig)
-        self.device = pick_device(device)
-        with torch.random.fork_rng(devices=[]):  # opening an encoder leaves its caller's seed alone
-            self.net = VAE(config.latents, config.channels).to(self.device)
-        run.load_weights(self.net)
-        self.dimensions = tuple(f"latent {number + 1}" for number in range(config.latents))
-        self.parameter_count = sum(parameter.numel() for parameter in self.net.parameters())
-
-    @torch.no_grad()
-    def _encode(self, objects: Sequence[Cutout]) -> np.ndarray:
-        return self.net.encode(_crops(objects, self.device))[0].cpu().numpy()
 
 
 def train(
@@ -79,7 +37,7 @@ def train(
 ) -> Run:
     """Train the VAE on the split's training images, and score it."""
     where = pick_device(device)
-    settings = load_config(VAEConfig, config, overrides, named={"paper": {}})
+    settings = load_config(VaeConfig, config, overrides, named={"paper": {}})
     check_images(dataset)
     with Run.start(
         out, model=model, config=settings, seed=seed, dataset=dataset, split=split, overwrite=overwrite
@@ -88,7 +46,7 @@ def train(
             net = VAE(settings.latents, settings.channels).to(where)
 
             def loss(step: Step) -> Tensor:
-                error, divergence = net(_crops(cutouts(dataset, step.rows), where))
+                error, divergence = net(stack_crops(cutouts(dataset, step.rows), where))
                 return (error + settings.kl_weight * divergence).mean()
 
             find_objects(dataset, split.train)
@@ -101,7 +59,9 @@ def evaluate(
     run: Run, *, device: str | torch.device = "auto", dataset: str | Path | None = None
 ) -> dict[str, Any]:
     """Reconstruction and box overlap for each part, and MIG and DCI over all parts together."""
-    encoder = PaperEncoder(run, device)
+    if run.model_class() is not VaeEncoder:
+        raise LeaveoutError(f"{run.path} has no figures of its own.\nEvaluate the run that holds it.")
+    encoder = VaeEncoder(run, device)
     data = run.dataset(dataset)
     parts = {name: spaced(rows, SCORED_ROWS) for name, rows in run.split(data).parts.items()}
     rows = np.sort(np.concatenate(list(parts.values())))
@@ -119,10 +79,10 @@ def spaced(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 @torch.no_grad()
-def _score_part(encoder: PaperEncoder, dataset: datagen.Dataset, rows: np.ndarray) -> dict[str, Any]:
+def _score_part(encoder: VaeEncoder, dataset: datagen.Dataset, rows: np.ndarray) -> dict[str, Any]:
     scores: dict[str, Any] = {"rmse": None, "kl": None, "box_iou": None, "rows": len(rows)}
     if objects := list(cutouts(dataset, rows)):
-        crops = _crops(objects, encoder.device)
+        crops = stack_crops(objects, encoder.device)
         error, divergence = map(torch.cat, zip(*map(encoder.net, crops.split(256)), strict=True))
         scores["rmse"] = float((error.mean() / crops[0].numel()).sqrt())
         scores["kl"] = float(divergence.mean())
@@ -130,7 +90,3 @@ def _score_part(encoder: PaperEncoder, dataset: datagen.Dataset, rows: np.ndarra
             found = np.array([cutout.box for cutout in objects])
             scores["box_iou"] = float(box_iou(found, dataset.read(rows, ["box"])["box"]).mean())
     return scores
-
-
-def _crops(objects: Iterable[Cutout], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.stack([cutout.crop for cutout in objects])).to(device)

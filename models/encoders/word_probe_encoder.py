@@ -1,4 +1,4 @@
-"""The encoder of `ide-joint`: word readers on fixed cues, stored as a run."""
+"""The encoder of `ide-joint`: word probes on fixed cues, stored as a run."""
 
 from __future__ import annotations
 
@@ -11,64 +11,65 @@ import torch
 
 from leaveout import datagen
 from leaveout.datagen.support import note
-from leaveout.models.encoders.cache import check_images, cutouts
 from leaveout.models.encoders.cues import CUES, measure_cues
 from leaveout.models.encoders.cutout import Cutout
+from leaveout.models.encoders.cutout_cache import check_images, cutouts
 from leaveout.models.encoders.encoder import Encoder
-from leaveout.models.encoders.readers import WordReaders, fit_readers
+from leaveout.models.encoders.word_probes import WordProbes, fit_probes
 from leaveout.models.runs.run import Run
 from leaveout.models.runs.tensorfile import FORMAT
 from leaveout.models.training.devices import rank
 from leaveout.models.training.loop import check_training_rows
 
-MODEL = "word-readers"
+_STORED_NAME = "word-readers"
 
 
 @dataclass(frozen=True)
-class ReadersConfig:
+class WordProbesConfig:
     """The fit is exact, so its time grows with the cube of its rows."""
 
     most_rows: int = 1500
 
 
-class JointEncoder(Encoder):
-    """The features are the word readers' outputs, one for each training word."""
+class WordProbeEncoder(Encoder):
+    """The features are the word probes' outputs, one for each training word. They run on the CPU."""
 
-    # Readers err far less on their own training rows than on a new composition. Taken at face value, that
+    Config = WordProbesConfig
+    # Probes err far less on their own training rows than on a new composition. Taken at face value, that
     # would let a slight doubt about an easy word outweigh a wholly wrong hard one.
     std_floor = 0.3
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, device: str | torch.device = "cpu") -> None:
         arrays = {name: tensor.numpy() for name, tensor in run.load_tensors("weights").items()}
         chosen = run.load_json("cues")["words"]
         weights, share = arrays.pop("weights"), arrays.pop("share")
-        self.readers = WordReaders(tuple(chosen), tuple(map(tuple, chosen.values())), arrays, weights, share)
-        self.dimensions = self.readers.words
+        self.probes = WordProbes(tuple(chosen), tuple(map(tuple, chosen.values())), arrays, weights, share)
+        self.dimensions = self.probes.words
         self.parameter_count = weights.size + share.size + sum(cue.size for cue in arrays.values())
 
     def _encode(self, objects: Sequence[Cutout]) -> np.ndarray:
-        return self.readers.read(stack_cues(objects))
+        return self.probes.read(stack_cues(objects))
 
 
-def train_readers(dataset: datagen.Dataset, split: datagen.Split, out: Path, *, seed: int) -> Run:
-    """Fit the readers on training rows, replacing a run in `out` that has other settings."""
+def train_probes(dataset: datagen.Dataset, split: datagen.Split, out: Path, *, seed: int) -> Run:
+    """Fit the probes on training rows, replacing a run in `out` that has other settings."""
     check_images(dataset)
     check_training_rows(split.train)
-    config = ReadersConfig()
+    config = WordProbesConfig()
     with Run.start(
-        out, model=MODEL, config=config, seed=seed, dataset=dataset, split=split, overwrite=True
+        out, model=_STORED_NAME, config=config, seed=seed, dataset=dataset, split=split, overwrite=True
     ) as run:
         if not run.finished:
             names, codes = dataset.codes("composition")
             rows = split.train[balanced_sample(codes[split.train], config.most_rows, seed)]
-            readers = fit_readers(stack_cues(cutouts(dataset, rows)), [names[code] for code in codes[rows]])
-            arrays = {"weights": readers.weights, "share": readers.share, **readers.examples}
+            probes = fit_probes(stack_cues(cutouts(dataset, rows)), [names[code] for code in codes[rows]])
+            arrays = {"weights": probes.weights, "share": probes.share, **probes.examples}
             run.save_tensors("weights", {name: torch.from_numpy(array) for name, array in arrays.items()})
-            chosen = dict(zip(readers.words, readers.chosen, strict=True))
+            chosen = dict(zip(probes.words, probes.chosen, strict=True))
             run.save_json("cues", {"format": FORMAT, "words": chosen})
             run.finish({"rows": len(rows)})
             if rank() == 0:
-                note(_describe(readers))
+                note(_describe(probes))
     return run
 
 
@@ -87,8 +88,8 @@ def stack_cues(objects: Iterable[Cutout]) -> dict[str, np.ndarray]:
     return {name: np.array([cues[name] for cues in measured], np.float64) for name in CUES}
 
 
-def _describe(readers: WordReaders) -> str:
+def _describe(probes: WordProbes) -> str:
     words: dict[str, list[str]] = {}
-    for word, chosen in zip(readers.words, readers.chosen, strict=True):
+    for word, chosen in zip(probes.words, probes.chosen, strict=True):
         words.setdefault(" and ".join(chosen), []).append(word)
     return "\n".join(f"Read from {cues}: {', '.join(some)}." for cues, some in words.items())

@@ -14,21 +14,22 @@ from torch import Tensor, nn
 
 from leaveout.datagen.support import check_range
 from leaveout.models.runs.run import Run
-from leaveout.models.selection.examples import Examples, Moments, measure
+from leaveout.models.selection.examples import Examples, Moments, check_noise, measure
+from leaveout.models.selection.feature_model import FeatureModel, WordTable, sum_over_words
 from leaveout.models.words import Vocabulary
 
 
 @dataclass(frozen=True)
-class JointConfig:
+class IdeJointConfig:
     """The fit has a closed form, so there is no schedule."""
 
     ranking: Literal["ratio", "distance"] = "ratio"  # see `IdeJoint.scores`
     shrinkage: float | None = None  # of the residuals' correlations towards 0; null estimates it
-    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder may raise it
+    std_floor: float = 1e-3  # as a share of each feature's spread; an image encoder has its own default
 
     def __post_init__(self) -> None:
         check_range("shrinkage", self.shrinkage or 0, 0, 1)
-        check_range("std_floor", self.std_floor, 1e-6, 10)
+        check_range("std_floor", self.std_floor, 0, 10)
 
 
 def oracle_shrinkage(correlation: Tensor, rows: float) -> float:
@@ -39,21 +40,39 @@ def oracle_shrinkage(correlation: Tensor, rows: float) -> float:
     return min(1.0, (squares + dims**2) / spread) if spread > 0 else 1.0
 
 
-class IdeJoint(nn.Module):
+@dataclass(frozen=True)
+class _Prototypes:
+    """Sums of word effects, which are never formed: an open world has too many."""
+
+    effects: Tensor  # (words + 1, dims), whitened; the last is the padding's, 0
+    words: Tensor  # (descriptions, most words)
+    half_squares: Tensor  # (descriptions,) half of each prototype's squared length
+
+    @classmethod
+    def of(cls, effects: Tensor, words: Tensor) -> "_Prototypes":
+        products = effects @ effects.T
+        return cls(effects, words, products[words[:, :, None], words[:, None, :]].sum(dim=(1, 2)) / 2)
+
+    def log_likelihood(self, points: Tensor) -> Tensor:
+        """(points, descriptions): minus half the squared distance, but for half the point's own square."""
+        return sum_over_words(points @ self.effects.T, self.words).sub_(self.half_squares)
+
+
+class IdeJoint(FeatureModel):
     """features = centre + the sum of the words' effects + Gaussian noise that all descriptions share.
 
     It scores in whitened space, where that noise has the unit covariance.
     """
 
-    Config = JointConfig
+    Config = IdeJointConfig
+    default_encoder = "joint"
     centre: Tensor
     scale: Tensor
     seen: Tensor  # the training descriptions' prototypes
     breadth: Tensor  # the Cholesky factor of the covariance of one Gaussian over all of them
 
-    def __init__(self, config: JointConfig, vocabulary: Vocabulary, width: int) -> None:
-        super().__init__()
-        self.config, self.vocabulary = config, vocabulary
+    def __init__(self, config: IdeJointConfig, vocabulary: Vocabulary, width: int) -> None:
+        super().__init__(config, vocabulary, width)
         self.effects = nn.Parameter(torch.zeros(len(vocabulary), width), requires_grad=False)
         self.whitening = nn.Parameter(torch.eye(width), requires_grad=False)
         self.register_buffer("centre", torch.zeros(width))
@@ -62,32 +81,41 @@ class IdeJoint(nn.Module):
         self.register_buffer("breadth", torch.eye(width))
         self.double()
 
-    def queries(self, descriptions: Sequence[str]) -> Tensor:
-        """The descriptions' prototypes, (descriptions, dims)."""
-        has = torch.tensor(self.vocabulary.indicators(descriptions)).to(self.effects)
-        return has @ self.effects @ self.whitening
+    def queries(self, descriptions: Sequence[str]) -> tuple[_Prototypes, _Prototypes, Tensor]:
+        """The prototypes of the descriptions, those of the training descriptions, and the latter's mean."""
+        effects = nn.functional.pad(self.effects @ self.whitening, (0, 0, 0, 1))
 
-    def scores(self, features: Tensor, queries: Tensor) -> Tensor:
+        def prototypes(texts: Sequence[str]) -> _Prototypes:
+            return _Prototypes.of(effects, torch.tensor(self.vocabulary.padded(texts), device=effects.device))
+
+        return prototypes(descriptions), prototypes(self.vocabulary.descriptions), self.seen.mean(dim=0)
+
+    def scores(self, features: Tensor, queries: tuple[_Prototypes, _Prototypes, Tensor]) -> Tensor:
         """(candidates, descriptions): minus half the squared Mahalanobis distance, or a likelihood ratio.
 
         By distance alone, an unusual example of the right thing loses to a typical one of a similar thing.
         The ratio asks instead how much better this description explains a candidate than the others do.
         """
+        asked, seen, seen_mean = queries
         points = (features - self.centre) / self.scale @ self.whitening
-        likelihood = -(torch.cdist(points, queries) ** 2) / 2
-        return likelihood if self.config.ranking == "distance" else likelihood - self._background(points)
+        offset = (points**2).sum(dim=1) / 2
+        if self.config.ranking == "ratio":
+            # The background is, with equal odds, some training description or something new.
+            known = torch.logsumexp(seen.log_likelihood(points), dim=1) - offset - math.log(len(self.seen))
+            spread = torch.linalg.solve_triangular(self.breadth, (points - seen_mean).T, upper=False)
+            new = -(spread**2).sum(dim=0) / 2 - self.breadth.diag().log().sum()
+            offset += torch.logaddexp(known, new) - math.log(2)
+        return asked.log_likelihood(points).sub_(offset[:, None])
 
-    def _background(self, points: Tensor) -> Tensor:
-        """Each point's log-likelihood as, with equal odds, some training description or something new."""
-        known = torch.logsumexp(-(torch.cdist(points, self.seen) ** 2) / 2, dim=1) - math.log(len(self.seen))
-        spread = torch.linalg.solve_triangular(self.breadth, (points - self.seen.mean(0)).T, upper=False)
-        new = -(spread**2).sum(0) / 2 - self.breadth.diag().log().sum()
-        return torch.logaddexp(known, new)[:, None] - math.log(2)
+    def word_table(self) -> WordTable:
+        """Each word's effect."""
+        return WordTable(
+            "Word effects", self.effects.cpu().numpy(), "effect (standard deviations)", signed=True
+        )
 
     def learn(self, run: Run, examples: Examples) -> None:
-        """Fit the model and store it."""
+        """Fit the model in one pass over the training rows."""
         self.solve(measure(examples), examples.descriptions)
-        run.save_tensors("weights", self.state_dict())
 
     def solve(self, moments: Moments, descriptions: Sequence[str]) -> None:
         """Fit the model from the training rows' moments."""
@@ -99,16 +127,19 @@ class IdeJoint(nn.Module):
 
         rows, unit = float(moments.count.sum()), torch.eye(len(moments.centre), dtype=torch.float64)
         covariance = (moments.products - totals.T @ effects) / rows + self.config.std_floor**2 * unit
+        check_noise(covariance.diag())
         std = covariance.diag().sqrt()
         shrinkage = self.config.shrinkage
         if shrinkage is None:
             shrinkage = oracle_shrinkage(covariance / std.outer(std), rows)
         variances, axes = torch.linalg.eigh(covariance.lerp(torch.diag(std**2), shrinkage))
+        check_noise(variances)
         varies = moments.products.diag() > 0  # a constant feature says nothing of any word
 
         self.centre.copy_(moments.centre)
         self.scale.copy_(moments.scale)
         self.effects.copy_(effects)
         self.whitening.copy_(varies[:, None] * axes / variances.sqrt())
-        self.seen.copy_(self.queries(self.vocabulary.descriptions))
+        seen = torch.tensor(self.vocabulary.indicators(self.vocabulary.descriptions)).to(self.effects)
+        self.seen.copy_(seen @ (self.effects @ self.whitening))
         self.breadth.copy_(torch.linalg.cholesky(unit + self.seen.T.cov(correction=0).cpu()))

@@ -1,0 +1,39 @@
+"""A model that does not fit in memory, as a message."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+from torch import nn
+
+from leaveout.datagen.support import LeaveoutError
+
+_REMEDY = "Lower batch_size or the model's sizes with --set, and add --overwrite; or use a larger machine."
+
+
+@contextmanager
+def explaining_memory_errors() -> Iterator[None]:
+    """Turn a refused allocation, numpy's or torch's on any device, into a message."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        refusals = ("can't allocate memory", "out of memory")
+        if isinstance(error, RuntimeError) and not any(words in str(error) for words in refusals):
+            raise
+        where = "the GPU's memory" if isinstance(error, torch.OutOfMemoryError) else "memory"
+        raise LeaveoutError(f"the model does not fit in {where}.\n{_REMEDY}") from error
+
+
+def check_room_to_train(parameters: Sequence[nn.Parameter]) -> None:
+    """Refuse weights that, with their gradients and AdamW's two moments, exceed the machine's memory.
+
+    Linux would grant the memory, and kill the process without a word once it was used.
+    """
+    needed = 4 * sum(parameter.nbytes for parameter in parameters if parameter.device.type == "cpu")
+    present = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if needed > present:
+        raise LeaveoutError(
+            f"training this model takes at least {needed / 1e9:,.1f} GB of memory, "
+            f"and the machine has {present / 1e9:,.1f} GB.\n{_REMEDY}"
+        )
