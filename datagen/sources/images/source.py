@@ -91,7 +91,7 @@ class Images:
         """
         if "encoded" in settings or self.split_column:
             return self
-        return _ImagesOfFormat1(**vars(self) | {"raw": True})
+        return _ImagesOfFormat1(**vars(replace(self, raw=True)))
 
     def _list(self) -> Listing:
         listing = Listing()
