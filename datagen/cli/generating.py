@@ -3,22 +3,24 @@
 import inspect
 from dataclasses import MISSING
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from leaveout import datagen
-from leaveout.datagen.options import SourceField, source_fields
-from leaveout.datagen.source import Source
 from leaveout.datagen.sources import built_in_sources, source_summary
 from leaveout.datagen.terminal import note
+
+if TYPE_CHECKING:
+    from leaveout.datagen.options import SourceField
+    from leaveout.datagen.source import Source
 
 INCOMPLETE = 3  # the exit status when damaged inputs cost rows
 
 
 def _generate(
-    source: Source,
+    source: "Source",
     *,
     out: Annotated[
         Path | None, typer.Option(help="The data set's folder.  [default: datasets/SOURCE]")
@@ -72,6 +74,8 @@ def list_sources(app: typer.Typer) -> None:
 
 
 def _source_command(name: str) -> Any:
+    from leaveout.datagen.options import source_fields
+
     source_class = getattr(datagen, built_in_sources()[name])
     own = [_parameter(field) for field in source_fields(source_class)]
     _, *shared = inspect.signature(_generate).parameters.values()
@@ -92,7 +96,7 @@ def _source_command(name: str) -> Any:
     return typer.main.get_command(app)
 
 
-def _parameter(field: SourceField) -> inspect.Parameter:
+def _parameter(field: "SourceField") -> inspect.Parameter:
     """A source's field as typer declares it. None stands for the field's own default."""
     option = field.option
     kind: Any = list[str] if field.type is list else field.type

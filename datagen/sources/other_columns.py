@@ -14,7 +14,7 @@ _SPLIT_COLUMNS = ("split", "set", "part", "partition", "subset")
 # These mean something to leaveout, in a data set or in an export, so a user's column is stored as table_NAME.
 _RESERVED = re.compile(
     "text|composition|partial_text|attributes|group|vector|image|frame|mask|box|boxes|regions|objects|file"
-    "|verb|noun|constructed|row|part|provenance|file_name|(verb|noun|frame|vector|object)_.*"
+    "|time|position|verb|noun|constructed|row|part|provenance|file_name|(verb|noun|frame|vector|object)_.*"
 )
 
 

@@ -36,6 +36,18 @@ def test_bad_input_gets_one_message(cli, tmp_path, words, message):
     assert done.stderr.startswith("Error: ") and message in done.stderr and not done.stdout
 
 
+def test_every_listed_command_has_help():
+    from typer.testing import CliRunner
+
+    from leaveout.datagen.cli import app
+
+    listed = CliRunner().invoke(app, ["--help"]).output.partition("Commands:")[2]
+    commands = [line.split()[0] for line in listed.strip().splitlines()]
+    assert {"toy", "czsl", "split", "download"} <= set(commands)
+    for command in commands:
+        assert f" {command} [OPTIONS]" in CliRunner().invoke(app, [command, "--help"]).output
+
+
 def test_help_and_toy_import_nothing_heavy(cli):
     script = """if True:
         import sys, datagen, datagen.cli
