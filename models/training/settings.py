@@ -142,13 +142,15 @@ def _validate(key: str, value: Any, hint: Any) -> Any:
 
 def _respelled(value: Any, hint: Any) -> Any:
     """The spellings that pydantic lacks: null as a word, a list with commas, and 1e3 as a whole number."""
+    options = typing.get_args(hint) or (hint,)
+    if typing.get_origin(hint) in (tuple, list):
+        items = value if isinstance(value, list | tuple) else str(value).strip("[]").split(",")
+        return [_respelled(item, options[0]) for item in items if item != ""]
     if isinstance(value, list | tuple | dict):
         return value
-    options, text = typing.get_args(hint) or (hint,), str(value)
+    text = str(value)
     if type(None) in options and text.strip().lower() in ("none", "null", ""):
         return None
-    if typing.get_origin(hint) in (tuple, list):
-        return [item.strip() for item in text.strip("[]").split(",") if item]
     if int in options or (typing.get_origin(hint) is typing.Literal and isinstance(options[0], int)):
         with suppress(ValueError):
             return float(text)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leaveout.datagen.errors import LeaveoutError
-from leaveout.models.training.devices import pick_device
+from leaveout.models.training.devices import pick_device, with_float64
 from leaveout.models.training.loop import Schedule
 from leaveout.models.training.settings import load_config
 
@@ -86,3 +86,65 @@ def test_a_device_that_is_not_there_is_refused(monkeypatch):
     for name, message in (("cuda", "finds no GPU"), ("tpu", "no device")):
         with pytest.raises(LeaveoutError, match=message):
             pick_device(name)
+
+
+def test_a_numbered_gpu_is_refused_under_torchrun_and_each_process_gets_its_own(monkeypatch):
+    for name, value in [("is_available", True), ("device_count", 2), ("set_device", None)]:
+        monkeypatch.setattr(torch.cuda, name, lambda *_, value=value: value)
+    assert pick_device("cuda:1") == torch.device("cuda", 1)
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    assert pick_device("cuda") == torch.device("cuda", 1)
+    with pytest.raises(LeaveoutError, match="on one GPU"):
+        pick_device("cuda:0")
+
+
+def test_apples_gpu_is_taken_where_there_is_one(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(LeaveoutError, match="no Apple GPU"):
+        pick_device("mps")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert pick_device("mps") == torch.device("mps")
+    assert with_float64(pick_device("mps")) == torch.device("cpu")
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("epochs=1e3", 1000),
+        ("epochs=010", 10),
+        ("epochs=5.0", 5),
+        ("epochs=1_000", 1000),
+        ("lr=.5", 0.5),
+        ("amp=ON", True),
+        ("amp=No", False),
+        ("name=None", None),
+        ("name=", None),
+        ("name=007", "007"),
+        ("name=no", "no"),
+        ("sizes=[2, 3]", (2, 3)),
+        ("sizes=1e2,3", (100, 3)),
+    ],
+)
+def test_a_value_reads_alike_on_the_command_line_and_in_a_file(tmp_path, typed, value):
+    key, _, text = typed.partition("=")
+    (tmp_path / "mine.yaml").write_text(f"{key}: {text}\n")
+    for config in (load_config(Config, None, [typed]), load_config(Config, tmp_path / "mine.yaml")):
+        assert repr(getattr(config, key)) == repr(value)
+
+
+@pytest.mark.parametrize("second", ["weight_decay", "weight-decay", '"weight_decay"'])
+def test_a_setting_given_twice_is_refused(tmp_path, second):
+    (tmp_path / "mine.yaml").write_text(f"weight_decay: 0.5\nepochs: 3\n{second}: 2\n")
+    with pytest.raises(LeaveoutError, match="weight_decay a second time on line 3"):
+        load_config(Config, tmp_path / "mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("key", "message"), [("lr", "lr is a list. Give a number."), ("sizes", "sizes is a")]
+)
+def test_nested_aliases_are_never_unfolded(tmp_path, key, message):
+    levels = ["&n0 [1, 1]", *(f"&n{n + 1} [*n{n}, *n{n}]" for n in range(60))]
+    (tmp_path / "mine.yaml").write_text(f"{key}: [{', '.join(levels)}]\n")
+    with pytest.raises(LeaveoutError, match=message):
+        load_config(Config, tmp_path / "mine.yaml")

@@ -4,9 +4,11 @@ import shutil
 import pytest
 
 import datagen
+import leaveout
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sources.toy import Toy
 from leaveout.models.runs.run import Run
+from tests.conftest import ROOT
 from tests.models.tiny_model import Settings, contents, network, train
 
 
@@ -129,3 +131,28 @@ def test_a_newer_or_damaged_record_is_refused_even_with_overwrite(run, toy, chan
     with pytest.raises(LeaveoutError, match=message):
         train(toy, run.path, lr=0.5, overwrite=True)
     assert contents(run.path) == before
+
+
+def test_a_setting_added_later_is_no_change_at_its_default(run, toy):
+    config = {name: value for name, value in run.config.items() if name != "dropout"}
+    edit_record(run, config=config)
+    assert train(toy, run.path, watch=never).finished
+    with pytest.raises(LeaveoutError, match="dropout 0.2, not 0.5"):
+        train(toy, run.path, dropout=0.5)
+
+
+@pytest.mark.parametrize("model", ["ide", "ide-joint", "toy-clip", "vae"])
+def test_a_run_of_the_first_release_counts_as_trained(model, tmp_path, capsys):
+    stored = shutil.copytree(ROOT / "tests" / "format-1", tmp_path / "stored", ignore=lambda *_: ["frames"])
+    old = Run(stored / "runs" / model)
+    settings = {name: value for name, value in old.config.items() if name != "std_floor"}
+    encoder = old.record["inputs"].get("encoder")
+    leaveout.train(model, stored / "data", old.path, settings=settings, encoder=encoder)
+    assert "trained already" in capsys.readouterr().err
+
+
+def test_dropping_an_input_is_a_change_of_settings(toy, tmp_path):
+    first = leaveout.train("ide-joint", toy, tmp_path / "run", features=toy.column("vector")[:, :2])
+    assert first.record["format"] == 1
+    with pytest.raises(LeaveoutError, match="features .*, not None"):
+        leaveout.train("ide-joint", toy, tmp_path / "run")

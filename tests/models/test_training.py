@@ -3,6 +3,7 @@ import errno
 import math
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -17,7 +18,9 @@ from leaveout.datagen.sources.toy import Toy
 from leaveout.models.runs import tensorfile
 from leaveout.models.training import loop as training
 from leaveout.models.training.checkpoint import CHECKPOINTS
+from leaveout.models.training.live_curves import logging_to
 from leaveout.models.training.loop import Schedule
+from leaveout.models.training.memory import explaining_memory_errors
 from tests.conftest import ROOT
 from tests.models.tiny_model import Settings, contents, error, network, train
 
@@ -207,3 +210,65 @@ def test_fetching_ahead_keeps_the_order_and_passes_errors_on():
     assert [next(steps).data, next(steps).data] == [0.5, 1]
     with pytest.raises(ZeroDivisionError):
         next(steps)
+
+
+def test_a_checkpoint_of_the_first_release_resumes_to_the_same_weights(toy, tmp_path):
+    """Release 0.1.0, with an AdamW of its own, was stopped after nine steps."""
+    folder = shutil.copytree(ROOT / "tests" / "models" / "unfinished-0.1.0", tmp_path / "old")
+    steps = []
+    resumed = train(toy, folder, watch=recording(steps), weight_decay=0.1, overwrite=True)
+    assert steps[0].number == 9
+    whole = train(toy, tmp_path / "whole", weight_decay=0.1)
+    torch.testing.assert_close(resumed.load_tensors("weights"), whole.load_tensors("weights"))
+
+
+def test_a_checkpoint_outlives_a_change_to_the_code(toy, tmp_path, every_step, monkeypatch):
+    interrupt(toy, tmp_path, 7)
+    monkeypatch.setattr("leaveout.models.runs.record._code_fingerprint", lambda: "other")
+    with monkeypatch.context() as patch, pytest.raises(LeaveoutError, match="does not fit the model"):
+        patch.setattr("tests.models.tiny_model.network", lambda settings: torch.nn.Linear(4, 1))
+        train(toy, tmp_path, overwrite=True)
+    steps = []
+    train(toy, tmp_path, watch=recording(steps), overwrite=True)
+    assert steps[0].number == 7
+
+
+@pytest.mark.parametrize(("asked", "used"), [(None, 1), ("2", 2)])
+def test_a_small_model_trains_on_one_thread_unless_told(toy, tmp_path, monkeypatch, asked, used):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    if asked:
+        monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    before, seen = torch.get_num_threads(), set()
+    torch.set_num_threads(2)
+    try:
+        train(toy, tmp_path, epochs=1, watch=lambda step, loss: (seen.add(torch.get_num_threads()), loss)[1])
+        assert (seen, torch.get_num_threads()) == ({used}, 2)
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_a_model_too_large_for_memory_gets_a_message(toy, monkeypatch, tmp_path):
+    with pytest.raises(LeaveoutError, match="does not fit in memory"), explaining_memory_errors():
+        torch.empty(2**60, dtype=torch.uint8)
+    with pytest.raises(RuntimeError, match="invalid"), explaining_memory_errors():
+        torch.zeros(3).view(2)
+    monkeypatch.setattr(os, "sysconf", lambda name: 30)  # 900 bytes, for 97 weights of 4 bytes
+    with pytest.raises(LeaveoutError, match="takes at least"):
+        train(toy, tmp_path)
+
+
+def test_tensorboard_shows_the_curve_once_though_training_was_resumed(toy, tmp_path, monkeypatch):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    monkeypatch.chdir(tmp_path)
+    with logging_to("board"):
+        interrupt(toy, "runs/a", 15)  # with no checkpoint yet, so these steps are taken again
+        train(toy, "runs/a")
+    events = EventAccumulator("board/runs/a").Reload()
+    with (tmp_path / "runs/a/loss.csv").open() as file:
+        curve = list(csv.DictReader(file))
+    for name in ("loss", "val_fit"):
+        assert [event.step for event in events.Scalars(name)] == [int(line["step"]) for line in curve]
+        assert [event.value for event in events.Scalars(name)] == pytest.approx(
+            [float(line[name]) for line in curve]
+        )
