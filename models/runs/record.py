@@ -16,13 +16,13 @@ from typing import Any, get_args
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_format, note, sha256_file, write_atomic, write_lock
 from leaveout.models import catalogue
-from leaveout.models.training.checkpoint import CHECKPOINTS
-from leaveout.models.training.devices import world_size
+from leaveout.models.runs.processes import world_size
 
 Record = dict[str, Any]
 
 RECORD = "run.json"
 STANDARD_FILES = ("split.h5", "weights.safetensors", "loss.csv", "metrics.json")
+CHECKPOINTS = ("checkpoint.safetensors", "checkpoint-before.safetensors")
 _LOCK, _REPLACED = ".lock", "replaced"
 _INPUT_FOLDERS = {"encoder": RECORD, "backbone": "config.json"}  # a file shows that each is the run's own
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
+from pydantic import TypeAdapter, ValidationError
 from torch import Tensor, nn
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, sha256_file, write_atomic
 from leaveout.models import catalogue
+from leaveout.models.runs.processes import on_first, rank
 from leaveout.models.runs.record import (
     RECORD,
     STANDARD_FILES,
@@ -31,8 +33,6 @@ from leaveout.models.runs.record import (
     write_json,
 )
 from leaveout.models.runs.tensorfile import FORMAT, DamagedError, read_tensors, write_tensors
-from leaveout.models.training.devices import on_first, rank
-from leaveout.models.training.settings import load_config
 
 C = TypeVar("C")
 
@@ -140,7 +140,14 @@ class Run:
         Args:
             kind: The model's `Config`.
         """
-        return load_config(kind, self.config)
+        try:
+            kind(**self.config)  # pydantic would pass over a setting that `kind` lacks
+            return TypeAdapter(kind).validate_python(self.config)
+        except (TypeError, ValidationError) as error:
+            raise LeaveoutError(
+                f"the settings in {self.path / RECORD} are not those of {self.model}.\n"
+                "Undo any edit of that file, or train again with --overwrite."
+            ) from error
 
     def dataset(self, path: str | Path | None = None) -> datagen.Dataset:
         """The data set that the run was trained on.

@@ -13,7 +13,7 @@ from leaveout.models.runs.run import Run
 
 DEFAULT_PROMPT = "a photo of a {}."
 _SPELLING = "spelling"
-_JOINT = re.compile(r"(?<=\w)[-_](?=\w)|(?<=[^\W\d])\.(?=[^\W\d])")  # sky-blue, faux.leather; not 1.5
+_JOINT = re.compile(r"(?<=\w)[-_]+|(?<=[^\W\d])\.(?=[^\W\d])")  # sky-blue, faux.leather; not -2 or 1.5
 
 
 def check_prompt(prompt: str) -> None:
@@ -37,7 +37,7 @@ class Prompts:
             prefix = re.compile(r"[\W_]+".join(re.findall(r"[^\W_]+", column)) + "-", re.IGNORECASE)
             if all(map(prefix.match, words)):
                 plain |= {word: prefix.sub("", word, count=1) for word in words}
-        spelling = {word: _JOINT.sub(" ", plain[word]) for word in sorted(plain)}
+        spelling = {word: _JOINT.sub(" ", plain[word]).strip() for word in sorted(plain)}
         return cls(template, {word: written for word, written in spelling.items() if written != word})
 
     @classmethod

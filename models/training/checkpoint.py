@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.optim import AdamW
 
 from leaveout.datagen.support import LeaveoutError, note
+from leaveout.models.runs.record import CHECKPOINTS
 from leaveout.models.runs.tensorfile import DamagedError, read_tensors, write_tensors
 from leaveout.models.training.devices import rank
 
-CHECKPOINTS = ("checkpoint.safetensors", "checkpoint-before.safetensors")
 _ADAMW_STATE = {"mean": "exp_avg", "square": "exp_avg_sq", "count": "step"}  # stored name -> torch's
 
 

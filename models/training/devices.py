@@ -3,15 +3,14 @@
 import atexit
 import os
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
 
 from leaveout.datagen.support import LeaveoutError
+from leaveout.models.runs.processes import gather, joined, on_first, rank, world_size
 
-T = TypeVar("T")
+__all__ = ["gather", "on_first", "pick_device", "rank", "with_float64", "world_size"]
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -24,7 +23,7 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
     if name == "mps":
         _check_mps()
     device = _claim_gpu(name) if name.startswith("cuda") else torch.device(name)
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1 and "RANK" in os.environ and not _joined():
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1 and "RANK" in os.environ and not joined():
         dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
         atexit.register(dist.destroy_process_group)
     return device
@@ -50,7 +49,7 @@ def _claim_gpu(name: str) -> torch.device:
         )
     index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     # Once the processes have joined, each passes its own device around under its full name.
-    if ":" in name and int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > 1 and not _joined():
+    if ":" in name and int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > 1 and not joined():
         raise LeaveoutError(
             f"--device {name} would put all of torchrun's processes on one GPU.\n"
             "Use --device cuda, which gives each its own, and choose the GPUs with CUDA_VISIBLE_DEVICES."
@@ -62,38 +61,3 @@ def _claim_gpu(name: str) -> torch.device:
         )
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
-
-
-def _joined() -> bool:
-    return dist.is_available() and dist.is_initialized()
-
-
-def rank() -> int:
-    """This process's number; 0 without `torchrun`."""
-    return dist.get_rank() if _joined() else 0
-
-
-def world_size() -> int:
-    """The number of processes; 1 without `torchrun`."""
-    return dist.get_world_size() if _joined() else 1
-
-
-def gather(value: T) -> list[T]:
-    """Every process's value, in the order of their ranks."""
-    if world_size() == 1:
-        return [value]
-    values: list[Any] = [None] * world_size()
-    dist.all_gather_object(values, value)
-    return values
-
-
-def on_first(action: Callable[[], object]) -> None:
-    """Do something in process 0 while the others wait. If it fails they leave, and only it says why."""
-    failed = True
-    try:
-        if rank() == 0:
-            action()
-        failed = False
-    finally:
-        if gather(failed)[0] and rank() != 0:
-            raise SystemExit(1)
