@@ -14,7 +14,7 @@ TIME_UNIT = r"(time|timestamp)?([(\[]?(s|secs?|seconds|(h?h:)?m?m:ss)[)\]]?)?"  
 
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?) ?([ap]m)?")
 _WITH_UNITS = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec|ecs|econds)?)?")
-_SECONDS = re.compile(r"(\d{1,9}(\.\d*)?|\.\d+)(e[+-]?\d)?|\d\.\d+e[+-]0\d")
+_SECONDS = re.compile(r"(\d{1,9}(\.\d*)?|\.\d+)(e[+-]?0?\d)?")
 _THOUSANDS = r"[1-9]\d{{0,2}}{}\d{{3}}"
 SPREADSHEET_HINT = "A spreadsheet takes 1:30 for hours and minutes; type 0:01:30, or seconds."
 
@@ -43,10 +43,11 @@ def find_columns(sheet: Sheet, spellings: Mapping[str, str]) -> dict[str, str]:
 def named_rows(sheet: Sheet, columns: Mapping[str, str]) -> Iterator[tuple[int, Row]]:
     """Each row's line number and its cells. A cell such as "N/A" is empty."""
     for line, cells in sheet.records(*columns.values()):
-        yield (
-            line,
-            {name: "" if is_missing(cell) else cell for name, cell in zip(columns, cells, strict=True)},
-        )
+        row = {}
+        for name, cell in zip(columns, cells, strict=True):
+            failed_time = name in ("start", "stop", "time") and cell.startswith("#")  # "#REF!" is no default
+            row[name] = cell if failed_time or not is_missing(cell) else ""
+        yield line, row
 
 
 class Numbers:

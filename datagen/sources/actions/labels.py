@@ -58,7 +58,8 @@ class Labels:
         self._owners: dict[str, Entry] = {}  # of each still
         self._participants: dict[str, str] = {}  # each name as it is first spelt
 
-        rows = list(named_rows(sheet, self._columns(sheet)))
+        columns = self._columns(sheet)
+        rows = list(named_rows(sheet, columns))
         times = [row[end] for _, row in rows for end in ("start", "stop") if row.get(end)]
         _check_times(sheet.name, times)
         self._numbers = Numbers(times, sheet.delimiter)
@@ -70,6 +71,7 @@ class Labels:
         if not self.entries:
             reasons = self.bad_rows[:3] or ["It has only a header."]
             raise LeaveoutError("\n".join([f"{sheet.name} gives no action.", *reasons]))
+        self._report_unread(sheet, columns)
 
     def _columns(self, sheet: Sheet) -> dict[str, str]:
         columns = find_columns(sheet, _SPELLINGS)
@@ -78,18 +80,26 @@ class Labels:
                 f'{sheet.name} has no column "file". Its header reads: {", ".join(sheet.header)}.\n'
                 "Add one, with each video's or still's path under the folder."
             )
+        return columns
+
+    def _report_unread(self, sheet: Sheet, columns: dict[str, str]) -> None:
+        """Name the other columns. Refuse one that seems to hold a video's times, or frames would be wrong."""
         read = set(map(column_key, columns.values()))
         unread = [name for name in sheet.header if name and column_key(name) not in read]
-        for end, pattern in (("start", "start|begin"), ("stop", "stop|end|duration|length")):
+        if unread:
+            self.notes.append(f"Columns of {sheet.name} that are not read: {', '.join(unread)[:200]}.")
+        if all(entry.stills for entry in self.entries.values()):
+            return
+        lookalikes = {"start": "start|begin|(time|timestamp|frame)$", "stop": "stop|end"}
+        if "start" in columns:
+            lookalikes["stop"] += "|duration|length"
+        for end, pattern in lookalikes.items():
             for name in unread:
                 if end not in columns and re.match(pattern, column_key(name)):
                     raise LeaveoutError(
                         f'{sheet.name} has a column "{name}", but none named "{end}".\n'
                         f'Give each action\'s {end} in a column "{end}", as seconds or a clock time.'
                     )
-        if unread:
-            self.notes.append(f"Columns of {sheet.name} that are not read: {', '.join(unread)[:200]}.")
-        return columns
 
     def _add(self, row: Row, line: int) -> None:
         verb, noun = one_word(row["verb"]), one_word(row["noun"])
@@ -120,6 +130,8 @@ class Labels:
             self._owners[file] = entry
 
     def _span(self, row: Row) -> tuple[float, float]:
+        if row.get("start") == "" and row.get("stop"):
+            raise BadRow("it has a stop but no start. Fill it in; 0 is the video's first frame.")
         start = self._numbers.seconds("start", row["start"]) if row.get("start") else 0
         stop = self._numbers.seconds("stop", row["stop"]) if row.get("stop") else NO_STOP
         if stop < start:

@@ -96,7 +96,9 @@ def test_a_bad_row_costs_only_that_row(make):
         "long.mp4,0,2,wash,leek,": 'line 9: line 2 labels "day one/long.mp4@0-2" as "cut leek"',
         "broken.mp4,0,1,cut,leek,": "broken.mp4 cannot be opened as a video",
         "broken.jpg,,,cut,leek,": "broken.jpg is not an image",
-        "0.png,,,cut,leek,b": 'line 13: its still is already in "a"',
+        "long.mp4,,9,cut,leek,": "line 12: it has a stop but no start",
+        "long.mp4,9,#REF!,cut,leek,": 'line 13: stop is "#REF!", not a time',
+        "0.png,,,cut,leek,b": 'line 15: its still is already in "a"',
     }
     *first, last = bad
     rows = ["long.mp4,0,2,cut,leek,", *first, "0.png,,,dry,cup,a", last, "short.MOV,1,2.4,dry,cup,"]
@@ -113,6 +115,7 @@ def test_a_bad_row_costs_only_that_row(make):
         ("name,verb,noun\n0.png,cut,leek", {}, 'no column "file"'),
         ("file,verb,noun\ngone.png,cut,leek", {}, "gives no action.\nlabels.csv, line 2: no video or still"),
         ("file,verb,noun,start_frame\nshort.MOV,cut,leek,3", {}, '"start_frame", but none named "start"'),
+        ("file,verb,noun,time\nshort.MOV,cut,leek,1", {}, '"time", but none named "start"'),
         ("video,image,verb,noun\nshort.MOV,0.png,cut,leek", {}, 'either "video" or "image"'),
         ("file,verb,noun\n0.png,cut,leek", {"split": "participant"}, "line 2 of labels.csv has none"),
         ("file,verb,noun\n0.png,cut,leek", {"boxes": "gird"}, "which is not a file"),
@@ -135,6 +138,7 @@ def test_a_table_that_cannot_be_used_is_refused(make, table, options, message):
         ),
         ("12:01:23 AM", [], 83),
         ("1:00:05 AM", [], 3605),
+        ("5E+00", [], 5),
         ("75:00", [], 4500),
         ("1,234.5", [], 1234.5),
         ("1.234", [], 1.234),

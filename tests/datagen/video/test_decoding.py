@@ -67,10 +67,11 @@ def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
     assert [number_in(frame.rgb) for frame in read_frames(path, [0, 0.1, 0.9])] == [30, 36, 84]
 
 
-@pytest.mark.parametrize("rotation", [90, 180])
-def test_a_turned_camera_is_turned_back(tmp_path, rotation):
-    (frame,) = read_frames(write_video(tmp_path / "a.mp4", steady(3), rotation=rotation), [0])
-    assert np.abs(frame.rgb - np.rot90(picture(0), rotation // 90).astype(int)).mean() < 6
+@pytest.mark.parametrize("rotation, trimmed", [(90, 0), (180, 0), (90, 5)])
+def test_a_turned_camera_is_turned_back(tmp_path, rotation, trimmed):
+    times = steady(9, 60, start=Fraction(-trimmed, 60))
+    (frame,) = read_frames(write_video(tmp_path / "a.mp4", times, rate=60, rotation=rotation), [0])
+    assert np.abs(frame.rgb - np.rot90(picture(trimmed), rotation // 90).astype(int)).mean() < 6
 
 
 def test_a_time_after_the_end_is_damage_unless_it_is_close(tmp_path):
