@@ -7,6 +7,7 @@ import os
 import re
 import unicodedata
 import warnings
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -33,11 +34,22 @@ def column_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Header:
-    """The names of a table's columns, which are found by `column_key`."""
+class NamedColumns(ABC):
+    """A table whose columns are found by `column_key`, however it holds its cells."""
 
     name: str  # the file's name, for messages
     header: list[str]
+
+    @abstractmethod
+    def text(self, at: int) -> list[str]:
+        """The cells of the column at this place."""
+
+    @abstractmethod
+    def where(self, row: int) -> str:
+        """A row's place in its file, for messages."""
+
+    def column(self, column: str) -> list[str]:
+        return self.text(self.index(column))
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -67,7 +79,7 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Sheet(Header):
+class Sheet(NamedColumns):
     """A table of text. Every row is as wide as the header."""
 
     rows: list[list[str]]
@@ -75,9 +87,11 @@ class Sheet(Header):
     delimiter: str = ""  # empty for a workbook
     notes: tuple[str, ...] = ()  # guesses that the user should hear of
 
-    def column(self, column: str) -> list[str]:
-        at = self.index(column)
+    def text(self, at: int) -> list[str]:
         return [row[at] for row in self.rows]
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"
 
     def records(self, *columns: str) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number, and its cells in these columns."""

@@ -65,6 +65,10 @@ class LabelReader:
     not_missing: Collection[str] = ()  # spellings such as "-" or "Na" that are labels here
     notes: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if isinstance(self.not_missing, str):
+            self.not_missing = (self.not_missing,)
+
     def is_missing(self, cell: str) -> bool:
         return is_missing(cell) and cell.casefold() not in map(str.casefold, self.not_missing)
 
@@ -145,18 +149,8 @@ def _scenes_in_columns(columns: Mapping[str, list[str]]) -> list[str] | None:
     if len(cells) > 1 and not has_relation:
         return None
     rows = zip(*cells.values(), strict=True)
-    sentences = [from_sentence(" ".join(row)) if all(row) else "" for row in rows]
+    sentences = [_lower(content_words(" ".join(row))) if all(row) else "" for row in rows]
     return None if structures_of(filter(None, sentences)) is None else sentences
-
-
-def from_sentence(text: str) -> str:
-    """`content_words` in lower case."""
-    return _lower(content_words(text))
-
-
-def from_columns(sheet: Any, columns: Sequence[str], notes: list[str]) -> list[str]:
-    """`LabelReader.from_columns` with its defaults."""
-    return LabelReader(notes=notes).from_columns({name: sheet.column(name) for name in columns})
 
 
 def words_by_column(columns: Sequence[str], compositions: Iterable[str]) -> dict[str, list[str]]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sheets import Sheet, column_key
-from leaveout.datagen.sources.descriptions import from_columns, from_sentence, is_missing
+from leaveout.datagen.sources.descriptions import LabelReader, is_missing
 from leaveout.datagen.sources.finder import FileFinder, posix_spelling
 from leaveout.datagen.sources.images.listing import Listing, Picture
 from leaveout.datagen.splits.given import label_of
-from leaveout.datagen.structures.wording import in_one_wording
 
 _FILE_COLUMNS = (
     *("file", "file_name", "path", "file_path", "image", "image_path", "image_file", "image_name"),
@@ -24,19 +23,20 @@ def describe_by_table(
     words: Sequence[str],
     group: str | None,
     split_column: str | None,
+    reader: LabelReader,
     listing: Listing,
 ) -> None:
     """List the images that the table names, in the order of their paths."""
     finder = FileFinder(files)
     file_column = _file_column(sheet, finder)
     listing.used_columns += filter(None, (file_column, group, split_column))
-    texts, compositions = _descriptions(sheet, words, listing)
-    groups = sheet.column(group) if group else [""] * len(sheet.rows)
+    texts, compositions = _descriptions(sheet, words, reader, listing)
+    groups = reader.present(group, sheet.column(group)) if group else [""] * len(sheet.rows)
     parts = sheet.column(split_column) if split_column else [""] * len(sheet.rows)
     listed: dict[str, tuple[int, Picture]] = {}
     for row, cell in enumerate(sheet.column(file_column)):
         line = sheet.lines[row]
-        if is_missing(cell) or not compositions[row] or (group and is_missing(groups[row])):
+        if is_missing(cell) or not compositions[row] or (group and not groups[row]):
             listing.counts["rows of labels dropped: a missing cell"] += 1
             continue
         found = finder.find(cell)
@@ -85,7 +85,9 @@ def _file_column(sheet: Sheet, finder: FileFinder) -> str:
     return best
 
 
-def _descriptions(sheet: Sheet, words: Sequence[str], listing: Listing) -> tuple[list[str], list[str]]:
+def _descriptions(
+    sheet: Sheet, words: Sequence[str], reader: LabelReader, listing: Listing
+) -> tuple[list[str], list[str]]:
     """Each row's text and composition; the composition is empty where a cell is missing."""
     notes = listing.notes
     sentence = next(filter(sheet.has, _SENTENCE_COLUMNS), None)
@@ -102,15 +104,15 @@ def _descriptions(sheet: Sheet, words: Sequence[str], listing: Listing) -> tuple
         notes.append(f"Descriptions come from: {', '.join(words).casefold()}. --words chooses others.")
     listing.used_columns += words or [str(sentence)]
     if len(words) > 1:
-        compositions = from_columns(sheet, words, notes)
+        compositions = reader.from_columns({name: sheet.column(name) for name in words})
         return compositions, compositions
-    cells = sheet.column(words[0] if words else str(sentence))
+    column = words[0] if words else str(sentence)
+    cells = sheet.column(column)
     sentences = cells
     if sentence == "composition" and not words and sheet.has("text"):
         sentences = sheet.column("text")
         listing.used_columns.append("text")
-    compositions = ["" if is_missing(cell) else from_sentence(cell) for cell in cells]
-    compositions = in_one_wording(compositions, notes)
+    compositions = reader.from_sentences(column, cells)
     texts = [" ".join(text.split()) or each for text, each in zip(sentences, compositions, strict=True)]
     return texts, compositions
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.pictures import SUFFIXES
-from leaveout.datagen.sources.descriptions import from_sentence
+from leaveout.datagen.sources.descriptions import LabelReader, content_words
 from leaveout.datagen.sources.finder import printable as printable
 from leaveout.datagen.store.recipe import Recipe
 from leaveout.datagen.structures.wording import in_one_wording
@@ -77,7 +77,7 @@ def _worth_entering(folder: Path, above: set[Path]) -> bool:
     return not hidden and not data_set and folder.resolve() not in above
 
 
-def describe_by_folder(root: Path, files: list[str], listing: Listing) -> None:
+def describe_by_folder(root: Path, files: list[str], reader: LabelReader, listing: Listing) -> None:
     """Both `red_cube/1.png` and `red/cube/1.png` are a "red cube"."""
     paths = {file: PurePosixPath(printable(file)).parent.parts for file in files}
     folders = {path: [part for part in path if part.lower() not in _PART_FOLDERS] for path in paths.values()}
@@ -90,9 +90,10 @@ def describe_by_folder(root: Path, files: list[str], listing: Listing) -> None:
         )
         for parts in named:
             del parts[0]
-    words = {path: from_sentence(" ".join(parts)) for path, parts in folders.items()}
+    words = {path: content_words(" ".join(parts)) for path, parts in folders.items()}
     if not any(" " in each for each in words.values()):  # then "red-cube" is two words, not one value
-        words = {path: from_sentence(re.sub(r"(?<=\w)-(?=\w)", " ", each)) for path, each in words.items()}
+        words = {path: content_words(re.sub(r"(?<=\w)-(?=\w)", " ", each)) for path, each in words.items()}
+    words = dict(zip(words, reader.fold_case("the folders' names", list(words.values())), strict=True))
     compositions = dict(zip(words, in_one_wording(list(words.values()), listing.notes), strict=True))
     for file, path in paths.items():
         if words[path]:

@@ -11,7 +11,7 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sheets import Sheet, read_sheet
 from leaveout.datagen.source import LostRows, Option, Plan, Provenance, Rows, Unit
-from leaveout.datagen.sources.descriptions import names, words_by_column
+from leaveout.datagen.sources.descriptions import LabelReader, names, words_by_column
 from leaveout.datagen.sources.finder import printable
 from leaveout.datagen.sources.images.labels import describe_by_table
 from leaveout.datagen.sources.images.listing import (
@@ -39,6 +39,8 @@ class Images:
         raw: Store pixels, not image files: exact and faster to read, but many times as large.
         split_column: The column of the labels that says train, val or test, or "none".
         encoding: The text encoding of the labels, such as cp1250.
+        keep_case: Keep words apart that differ only in letter case, such as AA and Aa.
+        not_missing: Take this label, such as - or Na, as a word and not as a missing cell. Repeatable.
     """
 
     root: Annotated[Path, Option(metavar="DIR", positional=True)]
@@ -52,12 +54,14 @@ class Images:
         None
     )
     encoding: Annotated[str | None, Option(metavar="NAME", shown_default="detected")] = None
+    keep_case: bool = False
+    not_missing: Annotated[tuple[str, ...], Option(metavar="TEXT")] = ()
 
     name: ClassVar[str] = "images"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "root", Path(self.root).absolute())
-        object.__setattr__(self, "words", names(self.words))
+        object.__setattr__(self, "words", tuple(dict.fromkeys(names(self.words))))
         for flag, value in (("--words", self.words), ("--split-column", self.split_column)):
             if value and self.labels is None:
                 raise LeaveoutError(
@@ -74,6 +78,7 @@ class Images:
             "described_by": "labels" if self.labels else "folders",
             "words": list(self.words),
             "group": self.group,
+            **self._reader([]).settings,
         }
         plan = self._photos.plan(self._list(), settings, Provenance("user-supplied", "A user's images."))
         if len(self.words) > 1:
@@ -93,12 +98,15 @@ class Images:
             return self
         return _ImagesOfFormat1(**vars(replace(self, raw=True)))
 
+    def _reader(self, notes: list[str]) -> LabelReader:
+        return LabelReader(self.keep_case, self.not_missing, notes)
+
     def _list(self) -> Listing:
         listing = Listing()
         files = find_images(self.root, listing)
         column = None
         if self.labels is None:
-            describe_by_folder(self.root, files, listing)
+            describe_by_folder(self.root, files, self._reader(listing.notes), listing)
         else:
             sheet = read_sheet(self.labels, self.words, self.encoding)
             listing.notes += sheet.notes
@@ -111,7 +119,7 @@ class Images:
 
     def _read_labels(self, sheet: Sheet, files: list[str], group: str | None, listing: Listing) -> None:
         split_column = find_split_column(sheet, self.split_column)
-        describe_by_table(sheet, files, self.words, group, split_column, listing)
+        describe_by_table(sheet, files, self.words, group, split_column, self._reader(listing.notes), listing)
         other = read_other_columns(sheet, listing.used_columns, split_column)
         listing.columns, listing.split = other.about, other.split
         listing.notes += other.notes
@@ -129,7 +137,7 @@ class _ImagesOfFormat1(Images):
         )
 
     def _read_labels(self, sheet: Sheet, files: list[str], group: str | None, listing: Listing) -> None:
-        describe_by_table(sheet, files, self.words, group, None, listing)
+        describe_by_table(sheet, files, self.words, group, None, self._reader(listing.notes), listing)
 
 
 def _group_by_name(pictures: list[Picture], pattern: str) -> list[Picture]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from leaveout.datagen.sheets import Header, Sheet, cell_text, column_key
+from leaveout.datagen.sheets import NamedColumns, Sheet, cell_text, column_key
 
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @dataclass(frozen=True)
-class Columns(Header):
+class Columns(NamedColumns):
     """Each column is a list of text, or an array of numbers with NaN where a cell is missing."""
 
     cells: list[list[str] | np.ndarray]
@@ -23,7 +23,7 @@ class Columns(Header):
 
     @classmethod
     def of_sheet(cls, sheet: Sheet) -> "Columns":
-        cells: list = [[row[at] for row in sheet.rows] for at in range(len(sheet.header))]
+        cells: list = [sheet.text(at) for at in range(len(sheet.header))]
         return cls(sheet.name, sheet.header, cells, sheet.lines, sheet.delimiter, notes=sheet.notes)
 
     def __len__(self) -> int:
@@ -40,7 +40,6 @@ class Columns(Header):
         return ["" if cell == "nan" else cell.removesuffix(".0") for cell in cells.astype(str).tolist()]
 
     def where(self, row: int) -> str:
-        """A row's place, for messages."""
         if self.lines is None:
             return f"{self.name}, row {row + 1}"
         return f"{self.name}, line {self.lines[row]}"

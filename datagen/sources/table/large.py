@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from leaveout.datagen.sheets import Sheet, clean_cell, parse_sheet
 from leaveout.datagen.sources.descriptions import MISSING
+from leaveout.datagen.sources.other_columns import MOST_OTHER_COLUMNS
 from leaveout.datagen.sources.table.columns import Columns
 from leaveout.datagen.sources.table.features import reason_in_name
 from leaveout.datagen.sources.table.numbers import NumberColumn, is_gap
@@ -44,10 +45,9 @@ def read_large(
     if not head.rows:
         raise Irregular("its first lines hold no row")
 
-    if features:
-        wanted = set(map(head.index, features))
-    else:
-        wanted = {at for at, name in enumerate(head.header) if not reason_in_name(name)}
+    wanted = set(map(head.index, features))
+    if not features or len(head.header) - len({*labels, *features}) > MOST_OTHER_COLUMNS:
+        wanted |= {at for at, name in enumerate(head.header) if not reason_in_name(name)}
     wanted -= set(map(head.index, labels))
     mark = mark or _shown_mark(head, wanted)
     bare = re.compile(rf"[+-]?\d*[{mark or _NO_MARK}]?\d+([eE][+-]?\d+)?")
@@ -65,7 +65,7 @@ def read_large(
 
 def _shown_mark(head: Sheet, places: set[int]) -> str | None:
     """The decimal mark, if the head leaves no doubt about it."""
-    proven = {NumberColumn.read("", [row[at] for row in head.rows]).proven_mark() for at in places} - {None}
+    proven = {NumberColumn.read("", head.text(at)).proven_mark() for at in places} - {None}
     if len(proven) == 1:
         return proven.pop()
     if not proven and head.delimiter == ",":

@@ -3,17 +3,18 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.source import Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.descriptions import LabelReader, names, words_by_column
+from leaveout.datagen.sources.other_columns import OtherColumns, find_split_column, read_other_columns
 from leaveout.datagen.sources.table.columns import Columns
 from leaveout.datagen.sources.table.features import (
     MOST_NAMED,
@@ -41,6 +42,7 @@ class Table:
         encoding: The table's text encoding, such as cp1250.
         keep_case: Keep words apart that differ only in letter case, such as AA and Aa.
         not_missing: Take this spelling, such as - or Na, as a word and not as a missing cell. Repeatable.
+        split_column: The column that says train, val or test, or "none".
     """
 
     file: Annotated[Path, Option(metavar="FILE", positional=True)]
@@ -53,6 +55,7 @@ class Table:
     encoding: Annotated[str | None, Option(metavar="NAME", shown_default="detected")] = None
     keep_case: bool = False
     not_missing: Annotated[tuple[str, ...], Option(metavar="TEXT")] = ()
+    split_column: Annotated[str | None, Option(metavar="COLUMN", shown_default="one named split")] = None
 
     name: ClassVar[str] = "table"
 
@@ -60,8 +63,6 @@ class Table:
         is_file = isinstance(self.features, Path | str) and str(self.features).lower().endswith(".npy")
         object.__setattr__(self, "features", (str(self.features),) if is_file else names(self.features))
         object.__setattr__(self, "words", names(self.words))
-        if isinstance(self.not_missing, str):
-            object.__setattr__(self, "not_missing", (self.not_missing,))
         if not self.words:
             raise LeaveoutError(
                 "--words names no column.\nGive the columns that describe a row: --words color,shape"
@@ -73,17 +74,20 @@ class Table:
         notes: list[str] = []
         counts: dict[str, int] = {}
         table = self._read(notes, counts)
-        features = self._features(table, notes)
+        split_column = find_split_column(table, self.split_column)
+        taken = [*self._label_columns, *filter(None, [split_column])]
+        features, feature_columns = self._features(table, taken, notes)
+        other = self._other_columns(table, taken + feature_columns, split_column)
 
         reader = LabelReader(self.keep_case, self.not_missing, notes)
-        labels = {name: table.text(table.index(name)) for name in self.words}
+        labels = {name: table.column(name) for name in self.words}
         texts = {"composition": reader.from_columns(labels)}
         if self.group:
-            labels[self.group] = table.text(table.index(self.group))
+            labels[self.group] = table.column(self.group)
             texts["group"] = reader.present(self.group, labels[self.group])
         gaps = {dimension_name(name): list(map(reader.is_missing, cells)) for name, cells in labels.items()}
         kept = _complete_rows(table, gaps, features, counts)
-        texts = {name: list(compress(cells, kept)) for name, cells in texts.items()}
+        texts = {name: list(compress(cells, kept)) for name, cells in (texts | other.cells).items()}
         vectors = _stack(list(features.values()), kept)
 
         words = dimension_names(self.words)
@@ -98,21 +102,36 @@ class Table:
         group = self.group and dimension_name(self.group)
         if group:
             columns["group"] = f"the table's {group}"
+        settings = {"words": words, "features": list(features), "group": group, "other_columns": True}
         return Plan(
-            settings={"words": words, "features": list(features), "group": group, **reader.settings},
+            settings=settings | reader.settings,
             units=list(_units(vectors, texts)),
-            columns=columns,
+            columns=columns | other.about,
+            split=other.split,
             provenance=Provenance("user-supplied", "Rows of a user's table."),
             compositions=compositions,
             attributes=attributes,
             dimensions=list(features),
             counts=counts,
-            notes=notes,
+            notes=notes + other.notes,
             disk_bytes=vectors.nbytes + 100 * len(vectors),
         )
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows]:
         yield {"text": unit.spec["composition"], **unit.spec}
+
+    def resuming(self, settings: Mapping[str, Any]) -> "Table":
+        """The source that continues a folder.
+
+        Args:
+            settings: Those that the folder was begun with.
+        """
+        if "other_columns" in settings or self.split_column:
+            return self
+        return _TableOfFormat1(**vars(replace(self, split_column="none")))
+
+    def _other_columns(self, table: Columns, used: list[str], split_column: str | None) -> OtherColumns:
+        return read_other_columns(table, used, split_column)
 
     @property
     def _label_columns(self) -> list[str]:
@@ -144,8 +163,10 @@ class Table:
                 )
         return table
 
-    def _features(self, table: Columns, notes: list[str]) -> dict[str, np.ndarray]:
-        """Each dimension's name and values, with NaN where a cell is missing."""
+    def _features(
+        self, table: Columns, taken: list[str], notes: list[str]
+    ) -> tuple[dict[str, np.ndarray], list[str]]:
+        """Each dimension's values, with NaN where a cell is missing, and the columns that gave them."""
         if self._vectors_file:
             from leaveout.datagen.sources.table.typed import read_vectors
 
@@ -157,13 +178,26 @@ class Table:
                 places = table.places(name)
                 chosen |= {at: name if len(places) == 1 else table.header[at] for at in places}
         else:
-            places = choose_features(table, set(map(table.index, self._label_columns)), notes)
+            places = choose_features(table, set(map(table.index, taken)), notes)
             chosen = {at: table.header[at] for at in places}
         dimensions = dimension_names(list(chosen.values()))
         more = f" and {len(chosen) - MOST_NAMED:,} more" if len(chosen) > MOST_NAMED else ""
         notes.insert(0, f"Features: {', '.join(dimensions[:MOST_NAMED])}{more}.")
         columns = [NumberColumn.read(name, table.cells[at]) for at, name in chosen.items()]
-        return dict(zip(dimensions, settle(table, columns, self.decimal), strict=True))
+        values = dict(zip(dimensions, settle(table, columns, self.decimal), strict=True))
+        return values, [] if self._vectors_file else [table.header[at] for at in chosen]
+
+
+class _TableOfFormat1(Table):
+    """Continues a folder of the first release, which has none of the table's other columns."""
+
+    def plan(self, seed: int) -> Plan:
+        plan = super().plan(seed)
+        settings = {key: value for key, value in plan.settings.items() if key != "other_columns"}
+        return replace(plan, settings=settings)
+
+    def _other_columns(self, table: Columns, used: list[str], split_column: str | None) -> OtherColumns:
+        return OtherColumns()
 
 
 def _complete_rows(

@@ -203,3 +203,20 @@ def test_the_real_cards_grouped_by_photo(real_data, tmp_path):
     red, green, _ = dataset.column("image")[:, 16, 10].astype(int).T
     color = np.array([words.split()[0] for words in dataset.column("composition")])
     assert (red > green)[color == "red"].mean() > 0.99 and (green > red)[color == "green"].mean() > 0.99
+
+
+def test_labels_can_keep_their_case_and_their_dashes(tmp_path):
+    root = tmp_path / "photos"
+    for file in ("AA/1.png", "Aa/2.png"):
+        (root / file).parent.mkdir(parents=True)
+        Image.new("RGB", (8, 8)).save(root / file)
+    (tmp_path / "labels.csv").write_text("file,genes,rh\n1.png,AA,+\n2.png,Aa,-\n")
+
+    def plan(**options):
+        return datagen.Images(root, **options).plan(0)
+
+    assert plan().compositions == ["aa"] and '"AA" and "Aa". --keep-case' in plan().notes[0]
+    assert plan(keep_case=True).compositions == ["AA", "Aa"]
+    labels = {"labels": tmp_path / "labels.csv", "words": "genes,rh"}
+    assert any('missing in rh: "-" in 1 of 2 rows' in note for note in plan(**labels).notes)
+    assert plan(**labels, keep_case=True, not_missing="-").compositions == ["AA +", "Aa -"]

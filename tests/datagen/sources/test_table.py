@@ -148,6 +148,27 @@ def test_columns_whose_names_are_alike_stay_apart(tmp_path):
     assert generate(file, "kind", features="t1,t-1,b").column("vector").tolist() == [[2, 1, 6], [8, 7, 12]]
 
 
+def test_other_columns_are_kept_and_one_gives_the_split(tmp_path):
+    parts = ["Train", "train", "val", "TEST", "test"] * 4
+    rows = [[*row, part, "long " * 500] for row, part in zip(ROWS, parts, strict=True)]
+    dropped = [99, "", "cube", 1, 1, 2007, "train", ""]
+    file = write(tmp_path / "t.csv", [[*HEADER, "fold", "notes"], dropped, *rows])
+    dataset = generate(file, split_column="Fold")
+    assert list(dataset.columns) == ["text", "composition", "vector", "id", "year", "fold"]
+    assert list(dataset.column("id")) == [str(row[0]) for row in ROWS]
+    assert dataset.split().val.tolist() == [2, 7, 12, 17] and len(dataset.split().train) == 8
+    assert "notes is not kept, as a cell has over 2,000 characters." in dataset.manifest.notes
+    with pytest.raises(LeaveoutError, match='line 2: "2007" is not a part'):
+        generate(file, split_column="year")
+
+
+def test_a_folder_of_the_first_release_is_continued_without_other_columns(tmp_path):
+    source = Table(write(tmp_path / "t.csv", [HEADER, *ROWS]), WORDS)
+    old = datagen.generate(source.resuming({}), tmp_path / "out")
+    assert old.manifest.settings == {"words": [*WORDS], "features": ["width_mm", "mass"], "group": None}
+    assert list(datagen.generate(source, tmp_path / "out").columns) == ["text", "composition", "vector"]
+
+
 def test_chosen_features_and_groups(tmp_path):
     dataset = generate(write(tmp_path / "t.csv", [HEADER, *ROWS]), features="Year, MASS", group="id")
     assert dataset.column("vector").tolist() == [[row[5], row[4]] for row in ROWS]
