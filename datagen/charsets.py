@@ -26,6 +26,7 @@ _CANDIDATES = (
 _MARGINS = {"cp1254": 0.05, "gb18030": 0.2, "cp949": 0.2, "cp1250": 0.9, "iso8859_2": 0.9}
 _USUAL_MARGIN = 0.6
 _SAMPLE_BYTES = 8000
+_BETWEEN_WORDS = r'[ ,;|"\t\r\n]'
 
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
@@ -48,8 +49,7 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
             f"{path.name} is not written in {encoding} ({error}).\nGive another --encoding, or none."
         ) from error
     if not encoding.lower().startswith("utf") and not text.isascii():
-        word = next(word for word in re.finditer(r'[^,;|"\t\r\n]+', text) if not word[0].isascii())
-        _name_encoding(path.absolute(), encoding, word[0][:40])
+        _name_encoding(path.absolute(), encoding, _examples(text))
     return text.replace("\ufeff", "")
 
 
@@ -87,9 +87,20 @@ def _labels(text: str) -> int:
     return len(set(re.split(r"[\0-?]+", folded)))
 
 
+def _examples(text: str) -> str:
+    """Words that together show the text's letters beyond ASCII, since a wrong encoding spoils only some."""
+    words: list[str] = []
+    for letter in sorted(set(text), reverse=True):
+        if len(words) < 8 and not letter.isascii() and not any(letter in word for word in words):
+            at = text.index(letter)
+            before = re.split(_BETWEEN_WORDS, text[max(0, at - 15) : at])[-1]
+            words.append(before + re.split(_BETWEEN_WORDS, text[at : at + 15])[0])
+    return ", ".join(f'"{word}"' for word in words)
+
+
 @cache  # a command may read one file several times
-def _name_encoding(path: Path, encoding: str, word: str) -> None:
+def _name_encoding(path: Path, encoding: str, examples: str) -> None:
     note(
-        f'{path.name} was read as {encoding}, not UTF-8, which gives "{word}". If that is misspelt, '
+        f"{path.name} was read as {encoding}, not UTF-8, which gives {examples}. If letters are wrong, "
         "name the encoding: --encoding cp1250 is Central European, cp1254 Turkish, cp1251 Cyrillic."
     )

@@ -61,7 +61,9 @@ def test_another_alphabet_is_detected_and_named_once(tmp_path, capsys):
     rows = [["красный", "большой деревянный куб"], ["зелёный", "маленький резиновый шар"]] * 5
     for _ in range(2):
         assert read(tmp_path, saved([["цвет", "форма"], *rows], ";").encode("cp1251")).rows == rows
-    assert capsys.readouterr().err.count('table.csv was read as cp1251, not UTF-8, which gives "цвет"') == 1
+    assert (
+        capsys.readouterr().err.count('table.csv was read as cp1251, not UTF-8, which gives "зелёный"') == 1
+    )
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -85,9 +87,10 @@ def test_no_guess_makes_two_labels_of_one(words, encoding, tmp_path):
     assert read(tmp_path, saved([["name", "x"], *rows]).encode(encoding)).rows == rows
 
 
-def test_a_named_encoding_settles_what_the_bytes_leave_open(tmp_path):
-    assert read(tmp_path, "name,x\nmíč,1\n".encode("cp1250")).rows == [["míè", "1"]]
-    assert read_sheet(tmp_path / "table.csv", encoding="windows-1250").rows == [["míč", "1"]]
+def test_a_named_encoding_settles_what_the_bytes_leave_open(tmp_path, capsys):
+    assert read(tmp_path, "name,x\nbílá,míč\n".encode("cp1250")).rows == [["bílá", "míè"]]
+    assert 'which gives "bílá", "míè". If letters are wrong' in capsys.readouterr().err
+    assert read_sheet(tmp_path / "table.csv", encoding="windows-1250").rows == [["bílá", "míč"]]
     for encoding, message in [("utf-8", "is not written in utf-8"), ("hex", "is no text encoding")]:
         with pytest.raises(LeaveoutError, match=message):
             read_sheet(tmp_path / "table.csv", encoding=encoding)
