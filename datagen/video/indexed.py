@@ -27,9 +27,6 @@ from leaveout.datagen.video.frames import (
     shown_picture,
 )
 
-# These can be told, packet by packet, to skip a frame that nothing refers to. AV1 reads that setting once.
-_SKIPPING_CODECS = ("h264", "hevc")
-
 _Frames = list[Frame | Damage]
 
 
@@ -213,8 +210,9 @@ class _Decoder:
         codec, first = self.local.codec, stretch.packets[0].pts
         packets = [packet for packet in stretch.packets if packet.pts >= first]
         for packet in [*packets, None]:  # None drains the decoder
+            # AV1's decoder keeps the setting of its first packet for good, so a keyframe is always needed.
             needed = packet is None or packet.pts == first or packet.pts in stretch.wanted
-            codec.skip_frame = "DEFAULT" if needed or self.name not in _SKIPPING_CODECS else "NONREF"
+            codec.skip_frame = "DEFAULT" if needed else "NONREF"
             try:
                 yield from [(frame.pts, frame) for frame in codec.decode(packet)]
             except self.av.FFmpegError:
