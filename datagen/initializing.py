@@ -43,7 +43,7 @@ def init_pipelines(folder: str | os.PathLike[str], pipelines: Sequence[str] = ()
     names = _with_suppliers([pipelines] if isinstance(pipelines, str) else pipelines or [DEFAULT_PIPELINE])
     if root.exists() and not root.is_dir():
         raise LeaveoutError(f"{root} is a file.\nGive the folder of your repository, or a new one.")
-    files = {}
+    files: dict[str, str] = {}
     for name in names:
         files |= _pipeline_files(name)
     if any(_EPIC_ANNOTATIONS in _paths(name, "deps") for name in names):

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from leaveout.models.encoders import load_encoder as load_encoder
     from leaveout.models.masked import predict as predict
     from leaveout.models.masked import validity as validity
-    from leaveout.models.report.page import write_report as write_report
+    from leaveout.models.report.comparison import compare as compare
+    from leaveout.models.report.writing import write_report as write_report
     from leaveout.models.runs.run import Run as Run
     from leaveout.models.selection.examples import Examples as Examples
     from leaveout.models.selection.feature_model import FeatureModel as FeatureModel

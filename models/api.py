@@ -107,6 +107,7 @@ def train_seeds(
         **options: The other arguments of `train`.
     """
     from leaveout.models.runs.record import write_json
+    from leaveout.models.runs.run import Run
 
     catalogue.find(model)
     check_range("--seeds", seeds, 1, 1000)
@@ -120,42 +121,71 @@ def train_seeds(
         train(model, dataset, folder, seed=each, **options)
     if not is_first_process():
         return {}
-    summary = sweeps.summarize({each: stored_metrics(folder) for each, folder in folders.items()})
+    runs = [Run(folder) for folder in folders.values()]
+    summary = sweeps.summarize({run.seed: run.metrics for run in runs}, [run.results() for run in runs])
     write_json(out / sweeps.METRICS, summary)
     return summary
 
 
 def evaluate(
-    run: Run | str | Path, *, device: str = "auto", dataset: str | Path | None = None
+    run: Run | str | Path,
+    *,
+    device: str = "auto",
+    dataset: str | Path | None = None,
+    open_world: bool = False,
+    predictions: str | Path | None = None,
 ) -> dict[str, Any]:
     """Compute a run's metrics again from its weights; for several seeds, their means and intervals.
 
-    `dataset` says where the data set is, if it has moved.
+    Args:
+        run: A run, or its folder, or a folder of several seeds.
+        device: As for `train`.
+        dataset: Where the data set is, if it has moved.
+        open_world: Add `czsl_open`, whose candidates are all combinations of the words.
+        predictions: A CSV file to write, with a line for each row of validation and test.
     """
+    from leaveout.models.results.predictions import write_predictions
+    from leaveout.models.runs.rescoring import rescore
     from leaveout.models.runs.run import Run
-    from leaveout.models.runs.tensorfile import FORMAT
 
     path = run.path if isinstance(run, Run) else Path(run)
-    folders, metrics = sweeps.run_folders(path), {}
+    folders = sweeps.run_folders(path)
     runs = [Run(folder) for folder in folders]
     sweeps.check_alike(path, runs)
+    if predictions is not None and Path(predictions).suffix.lower() != ".csv":
+        raise LeaveoutError(f"{predictions} does not name a CSV file.\nEnd --predictions in .csv.")
+    if (open_world or predictions) and runs[0].task == "encoders":
+        raise LeaveoutError(
+            f"{path} is the run of an encoder, which predicts nothing.\n"
+            "Leave --predictions and --open-world out."
+        )
+    metrics, results = {}, {}
     for each in runs:
-        labels = {"format": FORMAT, "model": each.model, "provenance": each.provenance}
-        package = catalogue.package(each.task)
-        metrics[each.seed] = labels | package.evaluate(each, device=device, dataset=dataset)
-    return metrics.popitem()[1] if folders == [path] else sweeps.summarize(metrics)
+        metrics[each.seed], results[each.seed] = rescore(
+            each, device=device, dataset=dataset, open_world=open_world, every_row=predictions is not None
+        )
+    if predictions is not None and is_first_process():
+        write_predictions(
+            Path(predictions), {seed: each.predictions for seed, each in results.items() if each}
+        )
+    if folders == [path]:
+        return metrics[runs[0].seed]
+    return sweeps.summarize(metrics, list(results.values()))
 
 
 def save_figures(run: Path, folder: Path, dataset: Path | None = None) -> list[Path]:
     """Write the pictures of a run, or of the first of several seeds, as PNG files."""
+    from leaveout.datagen.support import figure_bytes
     from leaveout.models.runs.run import Run
 
     first = Run(sweeps.run_folders(run)[0])
-    files = []
+    files: list[Path] = []
+    if first.scores_only:
+        return files
     for title, figure in catalogue.package(first.task).figures(first, dataset).items():
         folder.mkdir(parents=True, exist_ok=True)
         files.append(folder / f"{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.png")
-        figure.savefig(files[-1], dpi=150)
+        files[-1].write_bytes(figure_bytes(figure, "png", dpi=150))
     return files
 
 

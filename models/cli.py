@@ -10,7 +10,7 @@ from leaveout.datagen.support import note, run_command
 from leaveout.models import api, catalogue
 from leaveout.models.masked.cli import predict, validity
 from leaveout.models.options import Device, Json
-from leaveout.models.report.cli import report
+from leaveout.models.report.cli import compare, report
 from leaveout.models.summary import format_metrics
 
 app = typer.Typer(
@@ -100,11 +100,20 @@ def evaluate(
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write the run's pictures there, as PNG.")
     ] = None,
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Write a line for each row of validation and test."),
+    ] = None,
+    open_world: Annotated[
+        bool, typer.Option("--open-world", help="Also score with every combination of words as a candidate.")
+    ] = False,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Evaluate a run on each part of its split."""
-    metrics = api.evaluate(run, device=device, dataset=dataset)
+    metrics = api.evaluate(
+        run, device=device, dataset=dataset, open_world=open_world, predictions=predictions
+    )
     if api.is_first_process():
         _show(metrics, as_json)
         if figures:
@@ -144,6 +153,7 @@ def _show(metrics: dict[str, Any], as_json: bool) -> None:
 app.command()(predict)
 app.command()(validity)
 app.command()(report)
+app.command()(compare)
 
 
 def models_command() -> None:

@@ -1,14 +1,16 @@
 """A run's metrics as text for the terminal."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-_UNSHOWN = ("format", "interval", "seeds")
+_UNSHOWN = ("format", "interval", "confidence", "seeds")
 
 
 def format_metrics(metrics: Mapping[str, Any]) -> str:
     """A line of labels, then one table for each set of groups that have the same figures."""
-    intervals = metrics.get("interval", {})
+    confidence = metrics.get("confidence", {})
+    intervals = {} if confidence else metrics.get("interval", {})
     shown = {key: value for key, value in metrics.items() if key not in _UNSHOWN}
     labels = [
         f"{key}: {_cell(value, None)}" for key, value in shown.items() if isinstance(value, str | int | float)
@@ -17,10 +19,23 @@ def format_metrics(metrics: Mapping[str, Any]) -> str:
     for name, figures, widths in _groups(shown, intervals):
         cells = [_cell(value, widths.get(key)) for key, value in figures.items()]
         tables.setdefault(tuple(figures), []).append([name, *cells])
+        if bounds := confidence.get(name):
+            ranges = [_range(*bounds[key]) if key in bounds else "" for key in figures]
+            tables[tuple(figures)].append(["", *ranges])
     blocks = [", ".join(labels), *(_table([["", *header], *rows]) for header, rows in tables.items())]
-    if len(metrics.get("seeds", ())) > 1:
-        blocks.append(f"Means of {len(metrics['seeds'])} seeds, ± half of the 95% interval.")
+    seeds = len(metrics.get("seeds", ()))
+    opening = f"Means of {seeds} seeds" if seeds > 1 else "One seed"
+    if confidence:
+        covered = " and the ".join(confidence["covers"])
+        blocks.append(f"{opening}. Under each figure is its 95% interval, which covers the {covered}.")
+    elif seeds > 1:
+        blocks.append(f"{opening}, ± half of the 95% interval. It covers the seeds, and not the rows.")
     return "\n\n".join(filter(None, blocks))
+
+
+def _range(low: float, high: float) -> str:
+    """Rounded outwards."""
+    return f"{math.floor(100 * low) / 100:.2f}–{math.ceil(100 * high) / 100:.2f}"
 
 
 def _groups(
@@ -52,4 +67,4 @@ def _table(rows: list[list[str]]) -> str:
         ]
         for row in rows
     )
-    return "\n".join("  ".join(line) for line in lines)
+    return "\n".join("  ".join(line).rstrip() for line in lines)

@@ -3,11 +3,14 @@
 python -m benchmarks.studies.coverage
 """
 
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+import leaveout
 from leaveout.models.results.intervals import difference, interval
 from leaveout.models.results.jackknife import BLOCKS, Jackknife, mean_shifts
 
@@ -39,6 +42,7 @@ DESIGNS = [
     Design("3 folds of 300 rows", 300, repeats=3, repeat=0.1, folds=True),
     Design("5 folds of 300 rows", 300, repeats=5, repeat=0.1, folds=True),
 ]
+SELECTION_FIGURES = ("test_novel.accuracy", "test_novel.accuracy_all", "czsl.auc", "czsl.harmonic_mean")
 GAIN = 0.3  # what the second model adds to the sum
 
 
@@ -83,6 +87,31 @@ def _jackknife(right: np.ndarray, groups: np.ndarray) -> Jackknife:
     return Jackknife(right.mean(), mean_shifts(groups % BLOCKS, right), len(right), len(set(groups)))
 
 
+def simulate_selection(rows: int, trials: int, folder: Path) -> dict[str, float]:
+    """Coverage through `leaveout.score` itself, on the toy source's descriptions and split.
+
+    Scores are normal noise, plus 1 for each word that a description shares with the row. They are drawn
+    anew in each trial. The truth is the figure on 90,000 rows.
+    """
+    rng = np.random.default_rng(0)
+
+    def scored(dataset: leaveout.Dataset, seed: int) -> dict:
+        names, codes = dataset.codes("composition")
+        shared = np.array([[len(set(one.split()) & set(other.split())) for one in names] for other in names])
+        table = shared[codes] + rng.normal(0, 0.6, (len(codes), len(names)))
+        return leaveout.score(lambda some, _: table[some], dataset, seed=seed)
+
+    large, small = (leaveout.generate(leaveout.Toy(n=n), folder / f"toy-{n}") for n in (90_000, rows))
+    truths = [scored(large, seed) for seed in range(max(2, trials // 40))]  # one seed has only 3,000 cases
+    found = [scored(small, seed)["confidence"] for seed in range(trials)]
+    covered = {}
+    for name in SELECTION_FIGURES:
+        part, figure = name.split(".")
+        truth = np.mean([each[part][figure] for each in truths])
+        covered[name] = np.mean([each[part][figure][0] <= truth <= each[part][figure][1] for each in found])
+    return covered
+
+
 if __name__ == "__main__":
     print(
         "| simulated test set | a figure is covered | a difference is covered | p < 0.05 for equal models |"
@@ -91,3 +120,8 @@ if __name__ == "__main__":
     for design in DESIGNS:
         shares = simulate(design, 2000).values()
         print(f"| {design.name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+    print(f"\n| rows of toy data | {' | '.join(SELECTION_FIGURES)} |", "|---" * 5 + "|", sep="\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        for rows in (90, 900, 9000):
+            shares = simulate_selection(rows, 400, Path(scratch)).values()
+            print(f"| {rows:,} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)

@@ -10,6 +10,7 @@ from leaveout import datagen
 from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.predictor import Predictor
 from leaveout.models.masked.scoring import guess_rows, pair_scores, part_metrics
+from leaveout.models.results.record import Recorder
 from leaveout.models.runs.run import Run
 from leaveout.models.scoring.czsl import czsl_metrics
 from leaveout.models.scoring.scores import Scores
@@ -18,29 +19,36 @@ from leaveout.models.training.devices import pick_device
 
 
 def evaluate(
-    run: Run, *, device: str = "auto", dataset: str | Path | None = None, open_world: bool = False
+    run: Run,
+    recorder: Recorder,
+    *,
+    device: str = "auto",
+    dataset: str | Path | None = None,
+    open_world: bool = False,
 ) -> dict[str, Any]:
     """Score a run from its stored weights. `dataset` says where its data set lies, if that has moved."""
     predictor = Predictor.load(run, pick_device(device))
-    return run.labelled(all_metrics(predictor, *predictor.read(dataset), open_world))
+    return run.labelled(all_metrics(predictor, *predictor.read(dataset), recorder, open_world))
 
 
 def all_metrics(
-    predictor: Predictor, corpus: Corpus, split: datagen.Split, open_world: bool = False
+    predictor: Predictor, corpus: Corpus, split: datagen.Split, recorder: Recorder, open_world: bool = False
 ) -> dict[str, Any]:
     """Each part's accuracies, and the curve of seen against new pairs."""
     model, metrics = predictor.model, predictor.model.labels()
     if predictor.backbone:
         metrics["backbone"] = predictor.backbone.name
     for part, rows in split.parts.items():
-        metrics[part] = part_metrics(guess_rows(model, corpus, rows), corpus, rows)
+        metrics[part] = part_metrics(guess_rows(model, corpus, rows), corpus, part, rows, recorder)
 
     def scorer(descriptions: Sequence[str]) -> Scores:
         pairs = _word_numbers(descriptions, corpus)
         return lambda rows: pair_scores(model, corpus, rows, pairs)
 
     truth = Truth.of(corpus.dataset)
-    return metrics | czsl_metrics(truth, split, scorer, seed=predictor.run.seed, open_world=open_world)
+    return metrics | czsl_metrics(
+        truth, split, scorer, seed=predictor.run.seed, open_world=open_world, recorder=recorder
+    )
 
 
 def _word_numbers(descriptions: Sequence[str], corpus: Corpus) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.model import TOP, Guesses, MaskedModel
 from leaveout.models.masked.vocabulary import UNKNOWN, Vocabulary
+from leaveout.models.results.record import Recorder
 from leaveout.models.training.devices import gather, rank, world_size
 
 _BATCH = 256
@@ -26,6 +27,11 @@ def guess_rows(model: MaskedModel, corpus: Corpus, rows: np.ndarray) -> Guesses:
 
 
 def accuracies(guesses: Guesses, answers: np.ndarray) -> dict[str, float | None]:
+    """The share of rows that each test of `right_rows` passes."""
+    return {name: share(right) for name, right in right_rows(guesses, answers).items()}
+
+
+def right_rows(guesses: Guesses, answers: np.ndarray) -> dict[str, np.ndarray]:
     """Top-1 and top-5 of both words, of the verb and of the noun, and the top-5 of the pair as one.
 
     A word that training never showed cannot be guessed.
@@ -35,8 +41,8 @@ def accuracies(guesses: Guesses, answers: np.ndarray) -> dict[str, float | None]
     figures = {}
     for prefix, roles in (("", [0, 1]), ("verb_", [0]), ("noun_", [1])):
         for k in (1, TOP):
-            figures[f"{prefix}top{k}"] = share(hits[:, roles, :k].any(2).all(1))
-    return figures | {"pair_top5": share((guesses.rank <= TOP) & known.all(1))}
+            figures[f"{prefix}top{k}"] = hits[:, roles, :k].any(2).all(1)
+    return figures | {"pair_top5": (guesses.rank <= TOP) & known.all(1)}
 
 
 def share(flags: Any) -> float | None:
@@ -49,11 +55,24 @@ def predicted_pairs(guesses: Guesses, vocabulary: Vocabulary) -> list[tuple[str,
     return [(vocabulary.words[verb], vocabulary.words[noun]) for verb, noun in guesses.words[:, :, 0]]
 
 
-def part_metrics(guesses: Guesses, corpus: Corpus, rows: np.ndarray) -> dict[str, Any]:
+def part_metrics(
+    guesses: Guesses, corpus: Corpus, part: str, rows: np.ndarray, recorder: Recorder
+) -> dict[str, Any]:
     """A part's accuracies, and `attested`: the share of top-1 pairs that occur in the data set."""
-    occurring = set(corpus.pairs)
-    attested = share([pair in occurring for pair in predicted_pairs(guesses, corpus.vocabulary)])
-    return {**accuracies(guesses, corpus.answers[rows]), "attested": attested, "rows": len(rows)}
+    compositions = corpus.dataset.column("composition")
+    composition_of = dict(zip(corpus.pairs, compositions, strict=True))
+    pairs = predicted_pairs(guesses, corpus.vocabulary)
+    tests = right_rows(guesses, corpus.answers[rows])
+    tests["attested"] = np.array([pair in composition_of for pair in pairs])
+    for name, right in tests.items():
+        recorder.add_mean(f"{part}.{name}", rows, right)
+
+    named = np.array([composition_of.get(pair, " ".join(pair)) for pair in pairs], object)
+    named[tests["top1"]] = compositions[rows[tests["top1"]]]
+    recorder.add_predictions(
+        rows, named.tolist(), np.where(tests["top1"], 1, guesses.rank.clip(min=2)), guesses.score
+    )
+    return {name: share(right) for name, right in tests.items()} | {"rows": len(rows)}
 
 
 def pair_scores(model: MaskedModel, corpus: Corpus, rows: np.ndarray, pairs: np.ndarray) -> np.ndarray:

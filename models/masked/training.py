@@ -16,6 +16,7 @@ from leaveout.models.masked.config import RESNET_18
 from leaveout.models.masked.corpus import Corpus, check_columns
 from leaveout.models.masked.evaluation import all_metrics
 from leaveout.models.masked.predictor import Predictor, regions_of
+from leaveout.models.results.record import Recorder
 from leaveout.models.runs.run import Run
 from leaveout.models.runs.tensorfile import FORMAT
 from leaveout.models.training.devices import pick_device, rank
@@ -72,7 +73,11 @@ def train(
                 keep_backbone(run, network)
                 run.save_json("regions", {"format": FORMAT, **corpus.regions.layout()})
             trained = kind.learn(run, corpus, split, where, network)
-            run.finish(all_metrics(Predictor(run, trained, corpus.vocabulary, network), corpus, split))
+            predictor, recorder = (
+                Predictor(run, trained, corpus.vocabulary, network),
+                Recorder(dataset, split),
+            )
+            run.finish(all_metrics(predictor, corpus, split, recorder), recorder.results)
     return run
 
 

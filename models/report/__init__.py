@@ -1,1 +1,1 @@
-"""One self-contained HTML page for any set of runs."""
+"""From runs to tables, figures and comparisons: as a page, as LaTeX and as Markdown."""

@@ -1,79 +1,66 @@
-"""Finding runs, and grouping them by the data and split that they were measured on."""
+"""Finding finished runs, with the results by row that intervals need."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, note
-from leaveout.models import catalogue
+from leaveout.models.results.record import RowResults
 from leaveout.models.runs import seeds
+from leaveout.models.runs.rescoring import rescore
 from leaveout.models.runs.run import Run
+
+Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """A run, or the runs of several seeds. Pictures come from the first."""
+    """A run, or the runs of several seeds.
+
+    Attributes:
+        path: Its folder.
+        runs: One for each seed. Pictures come from the first.
+        metrics: The run's, or the seeds' means.
+        results: One for each seed, or none where they cannot be had.
+    """
 
     path: Path
-    run: Run
+    runs: list[Run]
     metrics: dict[str, Any]
+    results: list[RowResults]
 
     @property
-    def family(self) -> str:
-        return self.run.task
+    def run(self) -> Run:
+        return self.runs[0]
 
     @property
-    def seeds(self) -> int:
-        return len(self.metrics.get("seeds", [self.run.seed]))
-
-    def figure(self, *keys: str) -> tuple[float | None, float | None]:
-        """A metric's mean and half the width of its 95% interval, where it has them."""
-        mean: Any = self.metrics
-        width: Any = self.metrics.get("interval")
-        for key in keys:
-            mean, width = (mean or {}).get(key), (width or {}).get(key)
-        return mean, width
+    def pretrained(self) -> str:
+        """The names of the pretrained weights that ran."""
+        names = dict.fromkeys(self.metrics.get(key) for key in ("pretrained", "backbone"))
+        return ", ".join(filter(None, names))
 
 
-@dataclass
-class Study:
-    """The experiments on one split of one data set."""
-
-    title: str
-    source: str
-    provenance: datagen.Provenance
-    dataset: datagen.Dataset | None  # None if it has moved or changed since
-    split: datagen.Split | None
-    experiments: list[Experiment] = field(default_factory=list)
-
-    def label(self, experiment: Experiment) -> str:
-        """The model, the pretrained weights that ran, and the folder if that is needed to tell it apart."""
-        model, pretrained = experiment.run.model, experiment.metrics.get("pretrained")
-        twins = Counter((each.run.model, each.metrics.get("pretrained")) for each in self.experiments)
-        details = [pretrained, str(experiment.path.name) if twins[model, pretrained] > 1 else None]
-        return f"{model} ({', '.join(filter(None, details))})" if any(details) else model
-
-
-def find_studies(paths: Sequence[str | Path]) -> list[Study]:
-    """The runs at or below `paths`, grouped, with the models in their usual order."""
+def find_experiments(paths: Sequence[str | Path], warn: Warn) -> list[Experiment]:
+    """The experiments at or below `paths`. One that is unfinished or damaged is left out, with a warning."""
     folders: dict[Path, Path] = {}
     for path in map(Path, paths):
         found = {folder.resolve(): folder for folder in _experiment_folders(path)}
         if not found:
             raise LeaveoutError(f"there is no run in {path}.\nGive folders that `models train` wrote.")
         folders |= found
-    studies: dict[str, Study] = {}
-    for experiment in map(_load, folders.values()):
-        key = experiment.run.record["split"]["fingerprint"]
-        if key not in studies:
-            studies[key] = _study_of(experiment.run)
-        studies[key].experiments.append(experiment)
-    for study in studies.values():
-        study.experiments.sort(key=lambda experiment: catalogue.position(experiment.run.model))
-    return list(studies.values())
+    experiments = [each for folder in folders.values() if (each := _load(folder, warn))]
+    if not experiments:
+        raise LeaveoutError(
+            f"no run in {', '.join(map(str, paths))} is finished and sound.\n"
+            "Run the same `models train` to resume."
+        )
+    return experiments
+
+
+def first_line(error: Exception) -> str:
+    """An error's cause, without its remedy."""
+    return str(error).splitlines()[0]
 
 
 def _experiment_folders(path: Path) -> Iterator[Path]:
@@ -85,29 +72,38 @@ def _experiment_folders(path: Path) -> Iterator[Path]:
                 yield from _experiment_folders(child)
 
 
-def _load(path: Path) -> Experiment:
-    folders = seeds.run_folders(path)
-    runs = [Run(folder) for folder in folders]
-    if folders == [path]:
-        return Experiment(path, runs[0], runs[0].metrics)
-    seeds.check_alike(path, runs)
-    return Experiment(path, runs[0], seeds.summarize({run.seed: run.metrics for run in runs}))
-
-
-def _study_of(run: Run) -> Study:
-    record, name = run.record["dataset"], run.record["split"]["name"]
-    title = Path(record["path"]).name + ("" if name == "novel" else f', split "{name}"')
-    study = Study(
-        title,
-        record["source"],
-        datagen.Provenance(run.record["dataset"]["provenance"], record["note"]),
-        None,
-        None,
-    )
+def _load(path: Path, warn: Warn) -> Experiment | None:
+    runs, metrics, results = [], {}, []
+    for folder in seeds.run_folders(path):
+        try:
+            run = Run(folder)
+            metrics[run.seed], stored = run.metrics, run.results()
+        except LeaveoutError as error:
+            warn(f"Left out: {first_line(error)}")
+        else:
+            runs.append(run)
+            results.append(stored)
+    if not runs:
+        return None
     try:
-        dataset = run.dataset()
+        seeds.check_alike(path, runs)
     except LeaveoutError as error:
-        note(f"Warning: {title} gets no audit and no pictures: {str(error).splitlines()[0]}")
-    else:
-        study.dataset, study.split = dataset, run.split(dataset)
-    return study
+        warn(f"Left out: {first_line(error)}")
+        return None
+
+    try:
+        for place, run in enumerate(runs):
+            if results[place] is None and run.task != "encoders":
+                note(f"Scoring {run.path} again, since it has no results by row.")
+                again, results[place] = rescore(run)
+                metrics[run.seed] = _filled(metrics[run.seed], again)
+    except LeaveoutError as error:
+        warn(f"{path} gets no interval over rows: {first_line(error)}")
+    complete = [each for each in results if each] if all(results) else []
+    return Experiment(path, runs, seeds.summarize(metrics), complete)
+
+
+def _filled(stored: dict[str, Any], again: dict[str, Any]) -> dict[str, Any]:
+    """The stored metrics, with the figures that an older release did not compute."""
+    groups = {key: value | stored.get(key, {}) for key, value in again.items() if isinstance(value, dict)}
+    return stored | groups

@@ -1,12 +1,14 @@
 """The figures that the two papers print. None of them was measured here."""
 
-from leaveout.datagen.sources import babyai
-from leaveout.datagen.sources.thor import source as thor
-from leaveout.models.report.experiments import Study
+from collections.abc import Collection
 
+# What the IDE paper leaves out.
 _HELD_OUT = {
-    "babyai": babyai.LEAVE_OUT,
-    "thor": thor.LEAVE_OUT,
+    "babyai": (
+        *("green locked door", "blue locked door", "red locked door"),
+        *("blue ball", "green ball", "yellow key", "grey wall", "blue box", "grey floor"),
+    ),
+    "thor": ("cold apple", "unbroken countertop", "hot bottle", "light creditcard", "dirty bowl"),
     "blender": ("red cube", "blue cylinder", "green sphere"),
 }
 # Liu, Figure 2 and Table 1: accuracy on the left-out descriptions.
@@ -26,7 +28,7 @@ MASKED = {
 }
 
 
-def selection_figures(study: Study) -> dict[str, str]:
-    """The IDE paper's figure for each model, if the study leaves out what the paper does."""
-    same = study.split is not None and set(study.split.held_out) == set(_HELD_OUT.get(study.source, [""]))
-    return _SELECTION[study.source] if same else {}
+def selection_figures(source: str, held_out: Collection[str]) -> dict[str, str]:
+    """The IDE paper's figure for each model, if a split leaves out what the paper does."""
+    same = source in _HELD_OUT and set(held_out) == set(_HELD_OUT[source])
+    return _SELECTION[source] if same else {}

@@ -1,101 +1,165 @@
-"""The report's tables, for the page and for the terminal."""
+"""A study's tables. They show the figures that its runs have, whatever the model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 
 from leaveout.models.report import papers
-from leaveout.models.report.experiments import Experiment, Study
+from leaveout.models.report.comparison import coverage_note, covers, paired_difference
+from leaveout.models.report.document import Cell, Table, difference_cell, estimate_cell, texts
+from leaveout.models.report.studies import Contender, Estimate, Study
 
-_DCI = ("disentanglement", "completeness", "informativeness")
-
-
-@dataclass(frozen=True)
-class Table:
-    """Cells of plain text. The caption says what kind of data the figures stand on."""
-
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
-
-    def markdown(self) -> str:
-        """Aligned, so that it reads on a terminal too."""
-        cells = [[cell.replace("|", "\\|") for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        cells.insert(1, ["-" * width for width in widths])
-        lines = (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
-        return "\n\n".join(filter(None, [self.caption, "\n".join(lines), self.note]))
-
-
-def cell(experiment: Experiment, *keys: str, percent: bool = False) -> str:
-    """A mean with half the width of its 95% interval."""
-    shown = [f"{100 * x:.1f}" if percent else f"{x:.3f}" for x in experiment.figure(*keys) if x is not None]
-    return " ±".join(shown) or "–"
+# The first of these that a study has stands for it in the overview.
+HEADLINES = (
+    *("test_novel.group", "test_novel.accuracy_all", "test_novel.top1"),
+    *("test_seen.group", "test_seen.accuracy_all", "test_seen.top1"),
+)
+_TITLES = {
+    "test_novel": "left-out descriptions",
+    "test_seen": "seen descriptions",
+    "czsl": "seen against novel",
+    "czsl_open": "seen against novel, in the open world",
+    "czsl_val": "seen against novel, on validation rows",
+}
+_UNSHOWN_PARTS = ("train", "val", "val_novel")
+_BASELINES = {"accuracy": "best_word", "accuracy_all": "best_word_all"}
+_OF_THE_DATA = ("rows", "descriptions", "candidates", *_BASELINES.values())
+_PAPERS_TABLE_1 = {
+    "new top-1": "test_novel.top1",
+    "new top-5": "test_novel.top5",
+    "seen top-1": "test_seen.top1",
+    "seen top-5": "test_seen.top5",
+}
+_MOST_FOR_ALL_PAIRS = 6
 
 
 def study_tables(study: Study) -> list[Table]:
-    """The tables of each family of models that the study has."""
-    caption = f"{study.title} ({study.provenance.kind} data)"
-    makers = {"selection": _selection, "encoders": _encoders, "masked": _masked}
+    """For each task: a table for each group of figures, then the differences between its models."""
     tables = []
-    for family, make in makers.items():
-        if experiments := [each for each in study.experiments if each.family == family]:
-            tables += make(study, experiments, caption)
+    for task in dict.fromkeys(each.task for each in study.contenders):
+        contenders = [each for each in study.contenders if each.task == task]
+        if task == "encoders":
+            tables.append(_encoder_table(study, contenders))
+            continue
+        groups = _columns_by_group(contenders)
+        if task == "masked":
+            tables += _masked_word_tables(study, contenders, groups)
+        for group, columns in groups.items():
+            if columns:
+                table = _table(study, contenders, _TITLES.get(group, group), columns)
+                tables.append(_beside_baselines(table, study, contenders, group))
+        if differences := _differences(study, contenders):
+            tables.append(differences)
     return tables
 
 
-def _table(
-    study: Study, experiments: list[Experiment], caption: str, columns: dict[str, str], note: str = ""
-) -> Table:
-    """`columns` maps each heading to the dotted path of its metric."""
-    rows = [
-        [
-            study.label(each),
-            str(each.seeds),
-            *(cell(each, *path.split("."), percent=each.family == "masked") for path in columns.values()),
-        ]
-        for each in experiments
-    ]
-    return Table(caption, ["model", "seeds", *columns], rows, note)
+def headline(contenders: Sequence[Contender]) -> str | None:
+    """The figure that says most about these models."""
+    names = {name for each in contenders for name in each.figure_names}
+    return next((name for name in HEADLINES if name in names), None)
 
 
-def _selection(study: Study, experiments: list[Experiment], caption: str) -> list[Table]:
-    first = experiments[0]
-    best_word = [cell(first, "test_novel", key).split(" ")[0] for key in ("best_word", "best_word_all")]
-    columns = {"accuracy": "test_novel.accuracy", "accuracy_all": "test_novel.accuracy_all"}
-    left_out = _table(study, experiments, f"{caption}: selection on left-out descriptions", columns)
-    left_out.rows.append(["a perfect reader of the best single word", "–", *best_word])
-    if printed := papers.selection_figures(study):
-        left_out.header.append("the paper's accuracy")
-        for row, model in zip(left_out.rows, [*(each.run.model for each in experiments), ""], strict=True):
-            row.append(printed.get(model, "–"))
-
-    columns = {"train accuracy": "train.accuracy", "test_seen accuracy_all": "test_seen.accuracy_all"}
-    columns |= {key.replace("_", " "): f"czsl.{key}" for key in ("best_seen", "best_novel", "harmonic_mean")}
-    note = papers.BLENDER_TRAINING if printed and study.source == "blender" else ""
-    seen = _table(study, experiments, f"{caption}: seen against novel", columns | {"AUC": "czsl.auc"}, note)
-    return [left_out, seen]
+def interval_note(contenders: list[Contender], rows: list[list[Cell]]) -> str:
+    """What the intervals in these rows cover."""
+    kinds = {cell.detail[:1] for row in rows for cell in row}
+    sentences = []
+    if "[" in kinds:
+        sentences.append(coverage_note(covers(contenders)))
+    if "±" in kinds:
+        varied = covers(contenders)[-1]
+        sentences.append(f"± is half of a 95% interval that covers the {varied} alone, not the test rows.")
+    return " ".join(sentences)
 
 
-def _encoders(study: Study, experiments: list[Experiment], caption: str) -> list[Table]:
-    columns = {"MIG": "disentanglement.mig"}
-    columns |= {f"DCI {key}": f"disentanglement.dci_{key}" for key in _DCI} | {"box IoU": "train.box_iou"}
-    return [_table(study, experiments, f"{caption}: the VAE against the true factors", columns)]
+def _columns_by_group(contenders: list[Contender]) -> dict[str, dict[str, str]]:
+    """For each table, its headings with their figures' places in the metrics."""
+    names = dict.fromkeys(name for each in contenders for name in each.figure_names)
+    groups: dict[str, dict[str, str]] = {group: {} for group in _TITLES}
+    for name in names:
+        group, figure = name.split(".", 1)
+        if group not in _UNSHOWN_PARTS and figure not in _OF_THE_DATA:
+            groups.setdefault(group, {})[figure] = name
+    if "train.accuracy" in names:  # the IDE paper reports it
+        groups["test_seen"]["accuracy on train"] = "train.accuracy"
+    return groups
 
 
-def _masked(study: Study, experiments: list[Experiment], caption: str) -> list[Table]:
-    pairs = {
-        f"{name} top-{k}": f"{part}.top{k}"
-        for name, part in (("new", "test_novel"), ("seen", "test_seen"))
-        for k in (1, 5)
-    }
-    apart = {f"new {role} top-1": f"test_novel.{role}_top1" for role in ("verb", "noun")}
-    ours = _table(study, experiments, f"{caption}: masked verb and noun, in percent", pairs | apart)
+def _table(study: Study, contenders: list[Contender], title: str, columns: dict[str, str]) -> Table:
+    percent = contenders[0].task == "masked"
+    rows = []
+    for each in contenders:
+        counts = [len(each.by_fold), each.seeds] if study.folds > 1 else [each.seeds]
+        figures = [estimate_cell(each.estimate(name), percent) for name in columns.values()]
+        rows.append([*texts([each.label, *map(str, counts)]), *figures])
+    header = ["model", *(["folds"] if study.folds > 1 else []), "seeds", *columns]
+    caption = f"{study.caption}: {title}{', in percent' if percent else ''}"
+    return Table(caption, header, rows, interval_note(contenders, rows))
+
+
+def _encoder_table(study: Study, contenders: list[Contender]) -> Table:
+    names = [name for each in contenders for name in each.figure_names]
+    columns = {name.split(".")[1]: name for name in names if name.startswith(("disentanglement.", "train."))}
+    return _table(study, contenders, "encoders, on training rows and against the true factors", columns)
+
+
+def _masked_word_tables(
+    study: Study, contenders: list[Contender], groups: dict[str, dict[str, str]]
+) -> list[Table]:
+    """Our table in the shape of the ARTNet paper's, and that one. Its columns are taken out of `groups`."""
+    for name in _PAPERS_TABLE_1.values():
+        group, figure = name.split(".")
+        groups[group].pop(figure, None)
+    ours = _table(study, contenders, "masked verb and noun", _PAPERS_TABLE_1)
+    if study.source != "epic":
+        return [ours]
     printed = Table(
         "The ARTNet paper's Table 1, in percent (real EPIC-KITCHENS video, its own split; not measured here)",
-        ["model", *pairs],
-        [[model, *(f"{value:.2f}" for value in values)] for model, values in papers.MASKED.items()],
-        ""
-        if study.provenance.kind == "real"
-        else f"Figures on {study.provenance.kind} data do not reproduce these.",
+        ["model", *_PAPERS_TABLE_1],
+        [texts([model, *(f"{value:.2f}" for value in values)]) for model, values in papers.MASKED.items()],
     )
+    if study.provenance.kind != "real":
+        printed = replace(printed, note=f"Figures on {study.provenance.kind} data do not reproduce these.")
     return [ours, printed]
+
+
+def _beside_baselines(table: Table, study: Study, contenders: list[Contender], group: str) -> Table:
+    """Add what one word alone would score, and what the IDE paper printed."""
+    if contenders[0].task != "selection":
+        return table
+    printed = papers.selection_figures(study.source, study.split.held_out if study.split else ())
+    if group == "test_seen" and printed and study.source == "blender":
+        return replace(table, note=f"{table.note} {papers.BLENDER_TRAINING}")
+    if group != "test_novel":
+        return table
+    widest = max(contenders, key=lambda each: len(each.by_fold))
+    baseline = [Cell("a perfect reader of the best single word")]
+    for heading in table.header[1:]:
+        found = widest.estimate(f"{group}.{_BASELINES[heading]}") if heading in _BASELINES else None
+        baseline.append(estimate_cell(found and Estimate(found.value)))
+    rows = [*table.rows, baseline]
+    if not printed:
+        return replace(table, rows=rows)
+    column = [printed.get(each.first.run.model, "–") for each in contenders] + ["–"]
+    rows = [[*row, Cell(figure)] for row, figure in zip(rows, column, strict=True)]
+    return replace(table, header=[*table.header, "the paper's accuracy"], rows=rows)
+
+
+def _differences(study: Study, contenders: list[Contender]) -> Table | None:
+    """Every pair of a few models; among many, each against the first."""
+    pairs = list(combinations(contenders, 2))
+    if len(contenders) > _MOST_FOR_ALL_PAIRS:
+        pairs = pairs[: len(contenders) - 1]
+    percent = contenders[0].task == "masked"
+    columns = {}
+    for name in filter(None, [headline(contenders), "czsl.auc"]):
+        found = [paired_difference(first, second, name) for first, second in pairs]
+        if any(found):
+            columns[name.replace(".", " ")] = [difference_cell(each, percent) for each in found]
+    if not columns:
+        return None
+    rows = []
+    for (first, second), *cells in zip(pairs, *columns.values(), strict=True):
+        rows.append([*texts([second.label, first.label]), *cells])
+    caption = f"{study.caption}: paired differences{', in points' if percent else ''}"
+    note = f"{coverage_note(covers(contenders))} The p-values are not corrected for their number."
+    return Table(caption, ["model", "less", *columns], rows, note, text_columns=2)

@@ -119,9 +119,8 @@ def _margin(mean: Jackknife, samples: Sequence[Sequence[Jackknife]], alpha: floa
         if (count := len(repeats)) > 1:
             spread = np.var([each.value for each in repeats], ddof=1) / count
             squared += _quantile(count - 1, alpha) ** 2 * spread
-            shared -= (
-                np.var([each.shifts for each in repeats], axis=0, ddof=1, dtype=np.float64).sum() / count
-            )
+            by_block = np.var([each.shifts for each in repeats], axis=0, ddof=1, dtype=np.float64)
+            shared -= float(by_block.sum()) / count
     quantile = _quantile(min(mean.groups, BLOCKS) - 1, alpha)
     return math.sqrt(max(squared + quantile**2 * max(0, shared), quantile**2 * of_rows))
 

@@ -68,9 +68,10 @@ class Predictions:
             joined[name] = np.concatenate([old, new.astype(old.dtype)])[order]
         return Predictions(list(places), **joined)
 
-    def lines(self) -> Iterator[list[Any]]:
-        """The cells of each row."""
-        for row, part, truth, prediction, rank, score in zip(*self.columns().values(), strict=True):
+    def lines(self, places: np.ndarray | slice = slice(None)) -> Iterator[list[Any]]:
+        """The cells of each row, or of those at some places of the arrays."""
+        columns = [column[places] for column in self.columns().values()]
+        for row, part, truth, prediction, rank, score in zip(*columns, strict=True):
             yield [
                 row,
                 LABEL_NAMES[part],

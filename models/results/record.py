@@ -29,6 +29,13 @@ class RowResults:
     figures: dict[str, Jackknife] = field(default_factory=dict)
     predictions: Predictions = field(default_factory=Predictions)
 
+    def same_as(self, other: RowResults | None) -> bool:
+        """Whether both give every row the same scores, as one model does."""
+        if other is None or not len(self.predictions.row):
+            return False
+        mine, theirs = self.to_arrays(), other.to_arrays()
+        return all(np.array_equal(mine[name], theirs[name]) for name in mine)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Everything as named arrays, for a safetensors file."""
         index = {
@@ -57,12 +64,14 @@ class Recorder:
     Args:
         dataset: Rows that share a value of its `group` column are resampled together.
         split: The split that is scored.
-        every_row: Keep the predictions of all rows, however many there are.
+        most_predictions: Of more rows than this, a random sample is predicted.
     """
 
-    def __init__(self, dataset: datagen.Dataset, split: datagen.Split, *, every_row: bool = False) -> None:
+    def __init__(
+        self, dataset: datagen.Dataset, split: datagen.Split, *, most_predictions: float = MOST_PREDICTIONS
+    ) -> None:
         self.results = RowResults()
-        self._dataset, self._split, self._every_row = dataset, split, every_row
+        self._dataset, self._split, self._most_predictions = dataset, split, most_predictions
         self._group_codes = dataset.codes("group")[1] if "group" in dataset.columns else None
 
     def add_mean(
@@ -93,7 +102,7 @@ class Recorder:
         """The ascending rows of validation and test; a random sample of them if they are very many."""
         labels = [LABEL_NAMES.index(part) for part in PREDICTED_PARTS]
         total = sum(self._split.sizes.get(part, 0) for part in PREDICTED_PARTS)
-        share = 1 if self._every_row else MOST_PREDICTIONS / max(1, total)
+        share = self._most_predictions / max(1, total)
         rng, kept = np.random.default_rng(0), []
         for span in chunks(len(self._split.labels)):
             rows = span.start + np.flatnonzero(np.isin(self._split.labels[span], labels))

@@ -41,7 +41,7 @@ def new_record(
     record = {
         "format": _format(entry, split, inputs),
         "model": model,
-        "task": entry.task if entry else None,
+        "task": entry.task if entry else "selection",  # what `score` saves has no entry
         "seed": seed,
         "config": dataclasses.asdict(config),
         "processes": world_size(),

@@ -18,6 +18,8 @@ from torch import Tensor, nn
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, sha256_file, write_atomic
 from leaveout.models import catalogue
+from leaveout.models.results.intervals import confidence
+from leaveout.models.results.record import RowResults
 from leaveout.models.runs.processes import on_first, rank
 from leaveout.models.runs.record import (
     RECORD,
@@ -126,6 +128,11 @@ class Run:
     def encoder(self) -> Run | None:
         """The run of the image encoder that this run's features came from, if they did."""
         return Run(self.path / "encoder") if "encoder" in self.record["inputs"] else None
+
+    @property
+    def scores_only(self) -> bool:
+        """Whether `score` saved it, so that it has figures and predictions but no model."""
+        return self.config.get("scores_only") is True
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -263,12 +270,26 @@ class Run:
         """
         return {"format": FORMAT, "model": self.model, "provenance": self.provenance, **result}
 
-    def finish(self, metrics: Mapping[str, Any]) -> None:
-        """Store `metrics.json`, mark the run as finished and drop its checkpoints.
+    def results(self) -> RowResults | None:
+        """The results by row, if the run has stored any."""
+        if "results.safetensors" not in self.record["files"]:
+            return None
+        return RowResults.from_arrays(
+            {name: each.numpy() for name, each in self.load_tensors("results").items()}
+        )
+
+    def finish(self, metrics: Mapping[str, Any], results: RowResults | None = None) -> None:
+        """Store `metrics.json` and the results by row, mark the run as finished and drop its checkpoints.
 
         Args:
             metrics: The run's figures.
+            results: Its results by row, from which the metrics gain `confidence`.
         """
+        if results is not None:
+            self.save_tensors(
+                "results", {name: torch.tensor(each) for name, each in results.to_arrays().items()}
+            )
+            metrics = {**metrics, "confidence": confidence([results])}
         self.save_json("metrics", self.labelled(metrics))
         files = filter(Path.exists, (self.path / name for name in sorted(self._written)))
         self.record["files"] = {file.name: sha256_file(file) for file in files}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from leaveout.datagen.support import LeaveoutError
 
 if TYPE_CHECKING:
+    from leaveout.models.results.record import RowResults
     from leaveout.models.runs.run import Run
 
 METRICS = "metrics.json"
@@ -46,20 +47,33 @@ def check_folder(folder: Path) -> None:
 
 def check_alike(folder: Path, runs: Sequence["Run"]) -> None:
     """Refuse to average seeds that differ in more than the seed, as after an interrupted --overwrite."""
-    if len({repr([run.record[key] for key in ("model", "config", "inputs", "split")]) for run in runs}) > 1:
+    keys = ["model", "config", "split"]
+    if not runs[0].scores_only:  # whose input is each seed's own scores
+        keys.append("inputs")
+    if len({repr([run.record[key] for key in keys]) for run in runs}) > 1:
         raise LeaveoutError(
             f"the seeds in {folder} were trained with different settings.\n"
             "Run `models train --seeds` on it again, with --overwrite."
         )
 
 
-def summarize(metrics: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
-    """The seeds' metrics as one tree of means, with the same tree of half-widths under `interval`."""
-    trees = list(metrics.values())
+def summarize(
+    metrics: Mapping[int, Mapping[str, Any]], results: Sequence["RowResults | None"] = ()
+) -> dict[str, Any]:
+    """The seeds' metrics as one tree of means, with the same tree of half-widths under `interval`.
+
+    Where every seed has its `results` by row, `confidence` has intervals that cover the rows too.
+    """
+    from leaveout.models.results.intervals import confidence
+
+    trees = [{key: value for key, value in tree.items() if key != "confidence"} for tree in metrics.values()]
     means = _combine(trees, _mean, keep_labels=True)
     widths = _combine(trees, half_width, keep_labels=False)
     widths.pop("format", None)
-    return {**means, "seeds": list(metrics), "interval": widths}
+    summary = {**means, "seeds": list(metrics), "interval": widths}
+    if results and all(results):
+        summary["confidence"] = confidence([each for each in results if each])
+    return summary
 
 
 def half_width(values: Sequence[float]) -> float | None:

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,7 +11,14 @@ import numpy as np
 
 from leaveout import datagen
 from leaveout.datagen.support import LABEL_NAMES, LeaveoutError, chunks, progress
-from leaveout.models.scoring.curve import Standings, accuracy_curve, area, best_harmonic_mean
+from leaveout.models.results.record import Recorder
+from leaveout.models.scoring.curve import (
+    Standings,
+    accuracy_curve,
+    area,
+    best_harmonic_mean,
+    resampled_curves,
+)
 from leaveout.models.scoring.scores import Scorer, Scores, finite_scores, pieces
 from leaveout.models.scoring.truth import Truth
 
@@ -21,7 +29,13 @@ _MOST_CANDIDATES = 2_000_000
 
 
 def czsl_metrics(
-    truth: Truth, split: datagen.Split, scorer: Scorer, *, seed: int = 0, open_world: bool = False
+    truth: Truth,
+    split: datagen.Split,
+    scorer: Scorer,
+    *,
+    seed: int = 0,
+    open_world: bool = False,
+    recorder: Recorder | None = None,
 ) -> dict[str, dict[str, Any]]:
     """`czsl`; `czsl_val` where the split has `val_novel`; and `czsl_open` if it is asked for.
 
@@ -32,23 +46,36 @@ def czsl_metrics(
             other combination of their words. Scores must be finite.
         seed: Draws the sample of a very large test.
         open_world: Whether to add `czsl_open`.
+        recorder: Gets each figure with its rows resampled.
     """
+    metrics = {}
+
+    def add(key: str, *arguments: Any) -> None:
+        metrics[key] = czsl_figures(*arguments, recorder=recorder, key=key)
+
     scores = finite_scores(scorer, truth.descriptions)
     test = _rows_in(split, ("test_seen", "test_novel"), seed)
-    metrics = {"czsl": czsl_figures(truth, test, scores, split.held_out, absent=split.val_held_out)}
+    add("czsl", truth, test, scores, split.held_out, split.val_held_out)
     if split.val_held_out:
         val = _rows_in(split, ("val", "val_novel"), seed)
-        metrics["czsl_val"] = czsl_figures(truth, val, scores, split.val_held_out, absent=split.held_out)
+        add("czsl_val", truth, val, scores, split.val_held_out, split.held_out)
     if open_world:
         others = other_combinations(truth.descriptions)
         world = truth.extended(others)
         novel = [*split.held_out, *split.val_held_out, *others]
-        metrics["czsl_open"] = czsl_figures(world, test, finite_scores(scorer, world.descriptions), novel)
+        add("czsl_open", world, test, finite_scores(scorer, world.descriptions), novel)
     return metrics
 
 
 def czsl_figures(
-    truth: Truth, rows: np.ndarray, scores: Scores, novel: Collection[str], absent: Collection[str] = ()
+    truth: Truth,
+    rows: np.ndarray,
+    scores: Scores,
+    novel: Collection[str],
+    absent: Collection[str] = (),
+    *,
+    recorder: Recorder | None = None,
+    key: str = "czsl",
 ) -> dict[str, Any]:
     """The figures of some rows. Every description but the `absent` ones is a candidate."""
     is_novel, is_absent = _among(truth.descriptions, novel), _among(truth.descriptions, absent)
@@ -60,7 +87,7 @@ def czsl_figures(
 
     word_codes = _attributes_and_objects(truth.descriptions)
     seen_columns, absent_columns = np.flatnonzero(is_seen), np.flatnonzero(is_absent)
-    words_right, parts = np.zeros(2), []
+    words_right, parts = [], []
     with progress(len(rows), "scoring") as advance:
         for piece in pieces(rows, len(truth.descriptions)):
             table, codes = scores(piece), truth.codes[piece]
@@ -68,23 +95,42 @@ def czsl_figures(
             table[:, absent_columns] = -np.inf
             table[truth.fits(piece)] = -np.inf  # another true description is no rival
             table[np.arange(len(piece)), codes] = own
-            words_right += _words_right(table, codes, word_codes)
+            words_right.append(_words_right(table, codes, word_codes))
             table[np.arange(len(piece)), codes] = -np.inf
             parts.append(_stand(table, own, is_novel[codes], seen_columns))
             advance(len(piece))
     standings = Standings(row_is_novel, *map(np.concatenate, zip(*parts, strict=True)))
 
-    seen_accuracy, novel_accuracy = accuracy_curve(standings)
-    if is_seen.sum() > 1:
-        figures["best_seen"] = float(seen_accuracy[0])
-    if is_novel.sum() > 1:
-        figures["best_novel"] = float(novel_accuracy[-1])
-    figures["harmonic_mean"] = best_harmonic_mean(seen_accuracy, novel_accuracy)
-    figures["auc"] = area(seen_accuracy, novel_accuracy)
-    for k in range(2, _LARGEST_K + 1):
-        figures[f"auc_top{k}"] = area(*accuracy_curve(standings, k))
-    figures["attribute"], figures["object"] = (words_right / len(rows)).tolist()
+    of_curves = _curve_figures(partial(accuracy_curve, standings))
+    if is_seen.sum() < 2:
+        del of_curves["best_seen"]
+    if is_novel.sum() < 2:
+        del of_curves["best_novel"]
+    figures |= {name: float(value) for name, value in of_curves.items()}
+    of_words = dict(zip(("attribute", "object"), np.concatenate(words_right, axis=1), strict=True))
+    figures |= {name: float(right.mean()) for name, right in of_words.items()}
+
+    if recorder:
+        again = _curve_figures(partial(resampled_curves, standings, recorder.blocks(rows)))
+        sides = {"best_seen": rows[~row_is_novel], "best_novel": rows[row_is_novel]}
+        for name in of_curves:
+            its_rows = sides.get(name, min(sides.values(), key=len))  # the smaller side limits what is known
+            recorder.add(f"{key}.{name}", its_rows, figures[name], again[name][:-1] - again[name][-1])
+        for name, right in of_words.items():
+            recorder.add_mean(f"{key}.{name}", rows, right)
     return figures
+
+
+def _curve_figures(top_k_curve: Callable[[int], tuple[np.ndarray, np.ndarray]]) -> dict[str, np.ndarray]:
+    """The figures of seen and novel accuracy, which have the biases along their last axis."""
+    seen, novel = top_k_curve(1)
+    figures = {
+        "best_seen": seen[..., 0],
+        "best_novel": novel[..., -1],
+        "harmonic_mean": best_harmonic_mean(seen, novel),
+        "auc": area(seen, novel),
+    }
+    return figures | {f"auc_top{k}": area(*top_k_curve(k)) for k in range(2, _LARGEST_K + 1)}
 
 
 def other_combinations(descriptions: Sequence[str]) -> list[str]:
@@ -137,11 +183,12 @@ def _take_best(table: np.ndarray) -> np.ndarray:
 
 
 def _words_right(table: np.ndarray, codes: np.ndarray, word_codes: np.ndarray) -> np.ndarray:
-    """In how many rows the best description, with no bias, has the right attribute, and the right object."""
+    """(2, rows): whether the best description, with no bias, has the right attribute and object."""
     winners = np.flatnonzero(table == table.max(axis=1, keepdims=True))
     rows, columns = np.divmod(winners, table.shape[1])
     share = 1 / np.bincount(rows)[rows]
-    return (word_codes[:, columns] == word_codes[:, codes[rows]]) @ share
+    right = word_codes[:, columns] == word_codes[:, codes[rows]]
+    return np.stack([np.bincount(rows, each * share) for each in right])
 
 
 def _attributes_and_objects(descriptions: Sequence[str]) -> np.ndarray:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from leaveout.datagen.support import progress
+from leaveout.models.results.jackknife import BLOCKS, mean_shifts
+from leaveout.models.results.record import Recorder
 from leaveout.models.scoring.scores import Scores, pieces
 from leaveout.models.scoring.truth import Truth
 
@@ -24,7 +26,12 @@ _CANDIDATES = {
 
 
 def selection_metrics(
-    truth: Truth, parts: Mapping[str, np.ndarray], scores: Scores, seed: int, cases: int = CASES
+    truth: Truth,
+    parts: Mapping[str, np.ndarray],
+    scores: Scores,
+    seed: int,
+    cases: int = CASES,
+    recorder: Recorder | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Each part's accuracy among its own descriptions (the paper's protocol) and among all.
 
@@ -41,6 +48,9 @@ def selection_metrics(
                 part_cases.meet(first, table, true)
             first += len(rows)
             advance(len(rows))
+    if recorder:
+        for part, part_cases in drawn.items():
+            part_cases.record(recorder, part, pool)
     return {part: part_cases.figures() for part, part_cases in drawn.items()}
 
 
@@ -92,9 +102,9 @@ class _Cases:
         is_target = here & (self.candidates[met, None] == self.query)
         self.target += (scores * is_target).sum(axis=0)
         is_distractor = here & ~has_word.all(axis=0)
-        self.every.add(scores, is_distractor, has_word)
+        self.every.add(first + rows, scores, is_distractor, has_word)
         own = self.in_part[met]
-        self.own.add(scores[own], is_distractor[own], has_word[:, own])
+        self.own.add(first + rows[own], scores[own], is_distractor[own], has_word[:, own])
 
     def figures(self) -> dict[str, Any]:
         """The part's figures, once it has met all rows."""
@@ -106,6 +116,30 @@ class _Cases:
             "descriptions": int(self.in_part.sum()),
         }
 
+    def record(self, recorder: Recorder, part: str, pool: _Pool) -> None:
+        """Resample both accuracies. A row counts as a case's target, and as a distractor."""
+        candidate = np.searchsorted(self.candidates, self.query)
+        targets = pool.rows[self.start[candidate] + self.choice[candidate, np.arange(len(self.query))]]
+        for name, distractors in (("accuracy", self.own), ("accuracy_all", self.every)):
+            wins, counted = distractors.wins(self.target)
+            if counted.any():
+                shifts = mean_shifts(recorder.blocks(targets[counted]), wins[counted], self.query[counted])
+                places, regained = self._wins_regained(distractors)
+                shifts += np.bincount(recorder.blocks(pool.rows[places]), regained / counted.sum(), BLOCKS)
+                recorder.add(f"{part}.{name}", targets[counted], float(wins[counted].mean()), shifts)
+
+    def _wins_regained(self, distractors: "_Distractors") -> tuple[np.ndarray, np.ndarray]:
+        """The candidates' places in the pool, and the wins gained if other rows took each one's cases."""
+        description = np.repeat(np.arange(len(self.count)), self.count)
+        places = np.arange(len(description)) + (self.start - np.cumsum(self.count) + self.count)[description]
+        alone_won = (distractors.best > self.target) & (self.target > distractors.second)
+        spoiled = np.bincount(distractors.best_place[alone_won], minlength=places.max() + 1)[places]
+        by_others = np.bincount(description, spoiled)[description] - spoiled
+        regained = spoiled - by_others / (self.count[description] - 1).clip(min=1)
+        # Part of that is the luck of drawing the cases, which the targets' shifts hold already.
+        squares = max(1e-9, np.square(regained).sum())
+        return places, regained * np.sqrt(max(0, 1 - spoiled.sum() / squares))
+
 
 class _Distractors:
     """What is known of each case's distractors under one protocol. A case that has none is not counted."""
@@ -113,20 +147,32 @@ class _Distractors:
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.best = np.full(shape[1], -np.inf)  # (cases,) the highest score
         self.at_best = np.zeros(shape[1], np.int64)  # how many have it
+        self.best_place = np.zeros(shape[1], np.int64)  # where one of them is in the pool
+        self.second = np.full(shape[1], -np.inf)  # the highest score of all others
         self.with_word = np.zeros(shape, np.int64)  # (words, cases) how many have each word of the query
 
-    def add(self, scores: np.ndarray, is_distractor: np.ndarray, has_word: np.ndarray) -> None:
+    def add(
+        self, places: np.ndarray, scores: np.ndarray, is_distractor: np.ndarray, has_word: np.ndarray
+    ) -> None:
         """Take in more candidates, as (candidates, cases)."""
+        if not len(scores):
+            return
         scores = np.where(is_distractor, scores, -np.inf)
-        best = np.maximum(self.best, scores.max(axis=0, initial=-np.inf))
+        top = scores.argmax(axis=0), np.arange(scores.shape[1])
+        best = np.maximum(self.best, scores[top])
         self.at_best = self.at_best * (self.best == best) + (scores == best).sum(axis=0, dtype=np.int32)
-        self.best = best
+        self.best_place = np.where(best > self.best, places[top], self.best_place)
+        scores[top] = np.minimum(self.best, scores[top])
+        self.best, self.second = best, np.maximum(self.second, scores.max(axis=0))
         self.with_word += (has_word & is_distractor).sum(axis=1, dtype=np.int32)
 
+    def wins(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's win, and whether it counts. A tie among k is 1/k of a win, as by a fair draw."""
+        return (target > self.best) + (target == self.best) / (1 + self.at_best), np.isfinite(self.best)
+
     def accuracy(self, target: np.ndarray) -> float | None:
-        """The share of wins. A tie among k candidates is 1/k of a win, as a fair draw would give."""
-        counted = np.isfinite(self.best)
-        wins = (target > self.best) + (target == self.best) / (1 + self.at_best)
+        """The share of wins."""
+        wins, counted = self.wins(target)
         return float(wins[counted].mean()) if counted.any() else None
 
     def best_word(self, query: np.ndarray) -> float | None:

@@ -54,7 +54,7 @@ class FeatureSelector(Selector):
         config = job.settings(std_floor=choice.std_floor) if choice.std_floor else job.settings()
         with job.start(config, choice.fingerprints, partial(_with_floor_used, choice.std_floor)) as run:
             if not run.finished:
-                run.finish(cls._learn(run, job, choice).metrics(job.dataset, job.split))
+                cls._learn(run, job, choice).finish(job.dataset, job.split)
             elif not choice.is_stored_in(run):
                 choice.store(run)
         return run

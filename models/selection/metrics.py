@@ -11,10 +11,14 @@ import torch
 
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError, check_range, chunks, part_counts
+from leaveout.models.results.intervals import confidence
+from leaveout.models.results.record import Recorder
+from leaveout.models.runs.outside import model_name, save_scores
 from leaveout.models.scoring.czsl import czsl_metrics
 from leaveout.models.scoring.scores import Scorer, Scores, finite_scores
 from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection.cases import CASES, selection_metrics
+from leaveout.models.selection.naming import record_predictions
 
 
 def score(
@@ -24,6 +28,9 @@ def score(
     split: str | None = None,
     seed: int = 0,
     open_world: bool = False,
+    out: str | Path | None = None,
+    name: str | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Evaluate your own model, on the same cases as a run with this seed.
 
@@ -35,6 +42,10 @@ def score(
         split: The split's name. By default `novel`, else the only one.
         seed: Draws the cases.
         open_world: Add `czsl_open`, for which `function` also gets every other combination of the words.
+        out: Also save the result in this folder, as a run that the report and `compare` read. For several
+            seeds, give `FOLDER/seed-0`, `FOLDER/seed-1` and so on, each with its `seed`.
+        name: The model's name in that run. By default the folder's.
+        overwrite: Replace a run in `out` that has other scores.
 
     Returns:
         The figures that `models eval --json` prints.
@@ -42,24 +53,42 @@ def score(
     check_range("seed", seed, 0, 2**32 - 1)
     if not isinstance(dataset, datagen.Dataset):
         dataset = datagen.Dataset(dataset)
+    parts = dataset.split(split)
+    if out is not None:
+        name = model_name(Path(out), name)
 
     def scorer(descriptions: Sequence[str]) -> Scores:
         return lambda rows: _as_table(
             function(rows.copy(), list(descriptions)), (len(rows), len(descriptions))
         )
 
-    figures = all_metrics(Truth.of(dataset), dataset.split(split), scorer, seed, open_world)
-    return {"provenance": dataset.manifest.provenance.kind, **figures}
+    # A saved run cannot be scored again, so it keeps every row's prediction.
+    recorder = Recorder(dataset, parts, most_predictions=0 if out is None else np.inf)
+    figures = all_metrics(Truth.of(dataset), parts, scorer, seed, recorder, open_world)
+    if out is not None:
+        save_scores(Path(out), str(name), seed, dataset, parts, figures, recorder.results, overwrite)
+    return {
+        "provenance": dataset.manifest.provenance.kind,
+        **figures,
+        "confidence": confidence([recorder.results]),
+    }
 
 
 def all_metrics(
-    truth: Truth, split: datagen.Split, scorer: Scorer, seed: int, open_world: bool = False
+    truth: Truth,
+    split: datagen.Split,
+    scorer: Scorer,
+    seed: int,
+    recorder: Recorder,
+    open_world: bool = False,
 ) -> dict[str, Any]:
     """Selection on each part, and the figures of compositional zero-shot learning."""
-    czsl = czsl_metrics(truth, split, scorer, seed=seed, open_world=open_world)
+    czsl = czsl_metrics(truth, split, scorer, seed=seed, open_world=open_world, recorder=recorder)
     rows = _enough_for_the_cases(truth, split, seed)
     parts = {part: rows[split.labels[rows] == label] for part, label in split.part_labels.items()}
-    metrics = selection_metrics(truth, parts, finite_scores(scorer, truth.descriptions), seed)
+    scores = finite_scores(scorer, truth.descriptions)
+    metrics = selection_metrics(truth, parts, scores, seed, recorder=recorder)
+    record_predictions(truth, scores, recorder)
     for part in parts:
         metrics[part]["rows"] = split.sizes[part]
     return metrics | czsl

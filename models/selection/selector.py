@@ -15,6 +15,7 @@ import numpy as np
 import torch
 
 from leaveout import datagen
+from leaveout.models.results.record import Recorder
 from leaveout.models.runs.record import Record
 from leaveout.models.runs.run import Run
 from leaveout.models.scoring.scores import Scores
@@ -99,7 +100,7 @@ class Selector(ABC):
         return {}
 
     def metrics(
-        self, dataset: datagen.Dataset, split: datagen.Split, open_world: bool = False
+        self, dataset: datagen.Dataset, split: datagen.Split, recorder: Recorder, open_world: bool = False
     ) -> dict[str, Any]:
         """All that `metrics.json` says of the model."""
         prepared = cache(partial(self.row_scores, dataset))  # the cases and the curves share their queries
@@ -107,4 +108,11 @@ class Selector(ABC):
         def scorer(descriptions: Sequence[str]) -> Scores:
             return prepared(tuple(descriptions))
 
-        return self.labels() | all_metrics(Truth.of(dataset), split, scorer, self.run.seed, open_world)
+        return self.labels() | all_metrics(
+            Truth.of(dataset), split, scorer, self.run.seed, recorder, open_world
+        )
+
+    def finish(self, dataset: datagen.Dataset, split: datagen.Split) -> None:
+        """Score the model, and finish its run with the figures and the results by row."""
+        recorder = Recorder(dataset, split)
+        self.run.finish(self.metrics(dataset, split, recorder), recorder.results)

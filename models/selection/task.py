@@ -11,6 +11,7 @@ import numpy as np
 from leaveout import datagen
 from leaveout.datagen.support import LeaveoutError
 from leaveout.models import catalogue
+from leaveout.models.results.record import Recorder
 from leaveout.models.runs.run import Run
 from leaveout.models.selection.feature_model import FeatureModel
 from leaveout.models.selection.feature_selector import FeatureSelector
@@ -59,15 +60,22 @@ def train(
 
 def load_selector(run: Run, device: str = "auto") -> Selector:
     """The model of a trained run."""
+    if run.scores_only:
+        raise LeaveoutError(f"{run.path} holds scores and no model.\nGive a run of `models train`.")
     return _selector_class(run.model_class()).load(run, pick_device(device))
 
 
 def evaluate(
-    run: Run, *, device: str = "auto", dataset: str | Path | None = None, open_world: bool = False
+    run: Run,
+    recorder: Recorder,
+    *,
+    device: str = "auto",
+    dataset: str | Path | None = None,
+    open_world: bool = False,
 ) -> dict[str, Any]:
     """The run's figures, computed again."""
     selector, opened = load_selector(run, device), run.dataset(dataset)
-    return selector.metrics(opened, run.split(opened), open_world)
+    return selector.metrics(opened, run.split(opened), recorder, open_world)
 
 
 def select(run: Run, description: str, candidates: Sequence[Any], *, device: str = "auto") -> np.ndarray:

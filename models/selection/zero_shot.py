@@ -67,7 +67,7 @@ class ZeroShot(Selector):
                     "parameters": torch.tensor(backbones.parameter_count(backbone)),
                 }
                 run.save_tensors(_EMBEDDINGS, embeddings)
-                run.finish(cls(run, job.device).metrics(dataset, job.split))
+                cls(run, job.device).finish(dataset, job.split)
         return run
 
     def labels(self) -> dict[str, Any]:

@@ -215,7 +215,7 @@ def test_a_model_refuses_data_that_it_cannot_read(narrations, tmp_path):
 
 def test_a_run_refuses_another_data_set(trained, narrations):
     with pytest.raises(LeaveoutError, match="does not fit"):
-        models.masked.evaluate(trained("bert"), dataset=narrations.path)
+        models.evaluate(trained("bert"), dataset=narrations.path)
 
 
 def test_a_rate_that_overflows_stops_with_a_message(narrations, tiny, tmp_path):

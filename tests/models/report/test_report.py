@@ -4,16 +4,19 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from itertools import pairwise
 
 import numpy as np
 import pytest
+from markdown_it import MarkdownIt
 
 import datagen
 import models
-from leaveout.models.report.page import write_report
+from leaveout.models.report.writing import write_report
 from tests.datagen.made_up import described
 
 HOSTILE = "<b>=1+1"
+NAME = r"[*x_1] 50% & $5 \input{x} #~^ | <i> 字"
 
 
 class Page(HTMLParser):
@@ -30,6 +33,10 @@ class Page(HTMLParser):
         self.text += data
 
 
+def guessing(rows, descriptions):
+    return np.sin(np.outer(rows, np.arange(1, len(descriptions) + 1)))
+
+
 @pytest.fixture(scope="module")
 def work(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
@@ -40,18 +47,29 @@ def work(tmp_path_factory):
     vectors = np.random.default_rng(0).normal(size=(80, 2)).astype(np.float32)
     source = described(names, datagen.Recipe(leave_out=(f"{HOSTILE} cube",)), vector=vectors)
     models.train("ide-joint", datagen.generate(source, folder / "<i>mine"), folder / "runs" / "mine")
+    models.score(guessing, folder / "<i>mine", out=folder / "runs" / "guess", name=NAME)
     return folder, write_report([folder / "runs"], folder / "report.html")
 
 
 def test_the_tables_hold_the_runs_own_figures_and_name_their_data(work):
     folder, tables = work
     metrics = json.loads((folder / "runs" / "toy-45" / "metrics.json").read_text())
-    mean, width = (tree["test_novel"]["accuracy_all"] for tree in (metrics, metrics["interval"]))
-    assert re.search(rf"\| 45° +\| {mean:.3f} ±{width:.3f} \|", tables)
-    page = Page((folder / "report.html").read_text())
-    assert f"{mean:.3f} ±{width:.3f}" in page.text
-    assert tables.count("(synthetic data)") == page.tags.count("table") == 4
+    mean, (low, high) = (tree["test_novel"]["accuracy_all"] for tree in (metrics, metrics["confidence"]))
+    cell = f"{mean:.3f} [{low:.3f}, {high:.3f}]"
+    assert re.search(rf"\| 45° +\| {re.escape(cell)} \|", tables)
+    assert cell in Page((folder / "report.html").read_text()).text
+    captions = [block for block, table in pairwise(tables.split("\n\n")) if table.startswith("|")]
+    assert len(captions) == 7 and all("(synthetic data)" in caption for caption in captions[1:])
+    assert tables.count("95% intervals that cover the sample of test rows") == 7
     assert "the paper's accuracy" not in tables
+
+
+def test_the_page_opens_with_the_findings(work):
+    page = Page((work[0] / "report.html").read_text())
+    opening = page.tags[: page.tags.index("section")]
+    assert (opening.count("table"), opening.count("img"), opening.count("dl")) == (1, 1, 0)
+    first_table = work[1].split("\n\n")[1]
+    assert "toy-45 (synthetic data)" in first_table and "mine (synthetic data)" in first_table
 
 
 def test_the_page_is_self_contained_and_users_text_stays_text(work):
@@ -59,7 +77,13 @@ def test_the_page_is_self_contained_and_users_text_stays_text(work):
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert f'"{HOSTILE} cube"' in page.text and "<i>mine" in page.text
     assert not {"b", "i", "script"} & set(page.tags)
-    for title in ("Accuracy against rotation", "Information gain", "Samples", "atom divergence"):
+    for title in (
+        "Accuracy against rotation",
+        "Information gain",
+        "Samples",
+        "atom divergence",
+        "confusions",
+    ):
         assert title in page.text
 
 
@@ -81,3 +105,37 @@ def test_a_run_whose_data_is_gone_keeps_its_tables(work, tmp_path, capsys):
 
 def test_a_folder_without_runs_is_refused(cli, tmp_path):
     assert "there is no run in" in cli("models", "report", tmp_path, status=1).stderr
+
+
+def test_markdown_shows_users_text_as_text(work, tmp_path):
+    write_report([work[0] / "runs" / "guess"], tmp_path / "report.md")
+    page = Page(MarkdownIt().enable("table").render((tmp_path / "report.md").read_text()))
+    assert NAME in page.text and f'"{HOSTILE} cube"' in page.text
+    assert page.tags.count("table") == 6 and not {"b", "i", "em", "a"} & set(page.tags)
+
+
+def test_latex_has_booktabs_and_its_figures_as_pdf_and_svg(work, tmp_path):
+    write_report(
+        [work[0] / "runs" / "guess"], tmp_path / "paper" / "report.tex", figures=tmp_path / "my figs"
+    )
+    text = (tmp_path / "paper" / "report.tex").read_text()
+    included = re.findall(r"\\includegraphics\[.*\]\{(.*)\}", text)
+    assert len(included) == 3 and text.count(r"\toprule") == 6 and r"\input" not in text
+    for path in included:
+        assert (tmp_path / "paper" / path).read_bytes().startswith(b"%PDF")
+        assert "<svg" in (tmp_path / "paper" / path).with_suffix(".svg").read_text()
+    if shutil.which("pdflatex"):
+        command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "report.tex"]
+        subprocess.run(command, cwd=tmp_path / "paper", stdin=subprocess.DEVNULL, timeout=300, check=True)
+
+
+def test_twins_get_distinct_labels_and_an_unfinished_run_costs_its_own_row(work, tmp_path, capsys):
+    for name, temperature in (("cold", 0.1), ("hot", 100), ("killed", 1)):
+        run = models.train(
+            "ide", work[0] / "toy-0", tmp_path / name / "ide", settings={"temperature": temperature}
+        )
+    (run.path / "run.json").write_text(json.dumps(run.record | {"files": {}}))
+    tables = write_report([tmp_path], tmp_path / "report.md")
+    assert set(re.findall(r"ide \(.*?\)", tables)) == {"ide (cold/ide)", "ide (hot/ide)"}
+    for text in (capsys.readouterr().err, (tmp_path / "report.md").read_text()):
+        assert "killed/ide has not finished training" in text

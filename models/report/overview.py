@@ -1,0 +1,86 @@
+"""What a report opens with: one table and one chart of each data set's main figure."""
+
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from leaveout.models.report.comparison import paired_difference
+from leaveout.models.report.document import Cell, Picture, Table, difference_cell, estimate_cell, texts
+from leaveout.models.report.studies import Contender, Estimate, Study
+from leaveout.models.report.tables import headline
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A study's models by their main figure, the best first."""
+
+    study: Study
+    figure: str
+    places: list[tuple[Contender, Estimate]]
+
+    @property
+    def figure_title(self) -> str:
+        part, name = self.figure.split(".")
+        return f"{name}, {'left out' if part == 'test_novel' else 'seen'}"
+
+
+def rankings(study: Study) -> list[Ranking]:
+    """One for each task that has a main figure."""
+    found = []
+    for task in dict.fromkeys(each.task for each in study.contenders):
+        contenders = [each for each in study.contenders if each.task == task]
+        if figure := headline(contenders):
+            places = [(each, estimate) for each in contenders if (estimate := each.estimate(figure))]
+            if places:
+                found.append(Ranking(study, figure, sorted(places, key=lambda place: -place[1].value)))
+    return found
+
+
+def overview_table(ranked: list[Ranking]) -> Table:
+    """Each data set's best model, and its lead over the next."""
+    rows = []
+    for each in ranked:
+        (best, estimate), *others = each.places
+        data = Cell(each.study.title, f"({each.study.provenance.kind} data)")
+        if others:
+            runner_up = others[0][0]
+            rival, lead = runner_up.label, paired_difference(runner_up, best, each.figure)
+        else:
+            rival, lead = "–", None
+        names = texts([each.figure_title, best.label, rival])
+        rows.append([data, *names, estimate_cell(estimate), difference_cell(lead)])
+    note = (
+        "In brackets, 95% intervals that cover the sample of test rows (by group), and the seeds and folds "
+        "where there are several. The best model is picked on these same rows, which flatters its lead."
+    )
+    if any(cell.detail.startswith("±") for row in rows for cell in row):
+        note += " ± covers the seeds or folds alone."
+    header = ["data", "figure", "best model", "next best", "the best's figure", "its lead"]
+    return Table("The best model on each data set", header, rows, note, text_columns=4)
+
+
+def overview_chart(ranked: list[Ranking]) -> Picture:
+    """A dot and an interval for every model, under a heading for each data set."""
+    lines = sum(len(each.places) + 1.4 for each in ranked)
+    figure = Figure(figsize=(6.4, 0.6 + 0.2 * lines), layout="constrained")
+    axes = figure.subplots()
+    models = list(dict.fromkeys(place[0].first.run.model for each in ranked for place in each.places))
+    line, ticks = 0.0, {}
+    for each in ranked:
+        heading = f"{each.study.caption}: {each.figure_title}"
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        axes.text(0, line, heading, size=8.5, weight="bold", va="center", bbox=box, parse_math=False)
+        for contender, estimate in each.places:
+            line += 1
+            ticks[line] = contender.label
+            color = f"C{models.index(contender.first.run.model)}"
+            if estimate.interval:
+                axes.hlines(line, *estimate.interval, color=color, linewidth=2)
+            axes.plot(estimate.value, line, "o", color=color, markersize=5)
+        line += 1.4
+    axes.set_yticks(list(ticks), list(ticks.values()), parse_math=False)
+    axes.set(xlim=(-0.02, 1.02), ylim=(line - 0.7, -0.7))
+    axes.tick_params(length=0, labelsize=8.5)
+    axes.spines[:].set_visible(False)
+    axes.grid(alpha=0.25)
+    return Picture("overview", "Every model's main figure, with its 95% interval", figure)
