@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from leaveout.datagen.errors import require
 from leaveout.datagen.export.rows import RowStream
 from leaveout.datagen.store.manifest import Column
-
-pa = require("pyarrow", "tables")
-pq = require("pyarrow.parquet", "tables")
 
 _SHARD_BYTES = 500 * 2**20  # before compression
 _KEY = b"leaveout"

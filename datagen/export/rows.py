@@ -20,7 +20,10 @@ _BATCH_ROWS = 50_000
 
 @dataclass
 class RowStream:
-    """The data set's columns, after `row`, `part` and `provenance`. Images and masks become PNG `bytes`."""
+    """The data set's columns, after `row`, `part` and `provenance`.
+
+    Pictures are `bytes`: a photo is the file that is stored, and other images and masks become PNG.
+    """
 
     dataset: Dataset
     split: Split
@@ -30,6 +33,7 @@ class RowStream:
         stored = self.dataset.columns
         if taken := sorted(_ADDED.keys() & stored.keys()):
             raise LeaveoutError(f'an export adds the column "{taken[0]}".\nRename that column in the source.')
+        self.photos = [name for name, column in stored.items() if column.encoded]
         self._pictures = [name for name, column in stored.items() if _is_picture(column)]
         self.columns = _ADDED | stored | dict.fromkeys(self._pictures, Column("bytes"))
         self.main_picture = next((name for name in ("image", "frame") if name in stored), None)
@@ -53,10 +57,15 @@ class RowStream:
                 "row": numbers,
                 "part": [LABEL_NAMES[label] for label in self.split.labels[numbers]],
                 "provenance": [dataset.manifest.provenance.kind] * len(numbers),
-                **dataset.read(numbers),
             }
-            yield batch | {name: [_png(each, name) for each in batch[name]] for name in self._pictures}
+            yield batch | {name: self._read(numbers, name) for name in dataset.columns}
             self.advance(len(numbers))
+
+    def _read(self, rows: np.ndarray, name: str) -> Any:
+        if name in self.photos:
+            return self.dataset.read_encoded(rows, name)
+        values = self.dataset.read(rows, [name])[name]
+        return [to_png(pixels, name) for pixels in values] if name in self._pictures else values
 
     def each(self, rows: np.ndarray | None = None) -> Iterator[dict[str, Any]]:
         """The same, a row at a time."""
@@ -69,6 +78,8 @@ def ending(data: bytes) -> str:
     """The file ending that fits some bytes."""
     if data.startswith(b"\xff\xd8"):
         return "jpg"
+    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        return "webp"
     return "png" if data.startswith(b"\x89PNG") else "bin"
 
 
@@ -78,7 +89,8 @@ def _is_picture(column: Column) -> bool:
     return len(column.shape) == 2 or (column.dtype == "uint8" and column.shape[2:] == (3,))
 
 
-def _png(pixels: np.ndarray, column: str) -> bytes:
+def to_png(pixels: np.ndarray, column: str) -> bytes:
+    """An image or a mask as a PNG file."""
     image, file = Image.fromarray(pixels), io.BytesIO()
     if column == "mask" and image.mode == "L":  # the values stay as they are, but a 1 shows as white
         image.putpalette([0] * 3 + [255] * 3 * 255)

@@ -73,7 +73,7 @@ def _written_paths(about: dict[str, Any]) -> re.Pattern[str]:
     part = f"({'|'.join(LABEL_NAMES)})"
     column = f"({'|'.join(map(re.escape, about['columns']))})"
     by_layout = {
-        "csv": rf"({part}/)?(metadata\.csv|{column}/(\d{{4,}}/(\d{{8,}}(_\d+)?\.(png|jpg|bin))?)?)?",
+        "csv": rf"({part}/)?(metadata\.csv|{column}/(\d{{4,}}/(\d{{8,}}(_\d+)?\.(png|jpg|webp|bin))?)?)?",
         "parquet": rf"rows\.parquet|_splits/({part}\.parquet)?",
         "webdataset": rf"{part}-\d{{6}}\.tar|sizes\.json",
         "huggingface": rf"data/({part}-\d{{5}}-of-\d{{5}}\.parquet)?|{re.escape(SPLIT_LIST)}",

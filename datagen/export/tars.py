@@ -10,23 +10,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from leaveout.datagen.export.rows import RowStream, ending
+from leaveout.datagen.export.rows import RowStream, ending, to_png
+from leaveout.datagen.store.dataset import Dataset
 
 _TAR_BYTES = 256 * 2**20
 _TAR_ROWS = 20_000
+
+Members = Iterator[tuple[str, bytes]]  # a sample's files, by their endings
 
 
 def write_tars(stream: RowStream, folder: Path) -> dict[str, str]:
     """Write the export, and return the pattern of each part's files."""
     sizes = {}
+    keeps_jpeg = stream.main_picture in stream.photos and _all_jpeg(stream.dataset, str(stream.main_picture))
     for part in stream.parts:
         rows = stream.each(_shuffled(stream, stream.rows_of(part)))
-        for number, first in zip(count(), rows):
+        samples = ((row["row"], _members(row, stream, keeps_jpeg)) for row in rows)
+        for number, first in zip(count(), samples):
             name = f"{part}-{number:06d}.tar"
-            sizes[name] = _fill_tar(folder / name, chain([first], rows), stream.main_picture)
+            sizes[name] = _fill_tar(folder / name, chain([first], samples))
     (folder / "sizes.json").write_text(json.dumps(sizes, indent=1))  # open_clip counts samples by this
     return {part: f"{part}-*.tar" for part in stream.parts}
+
+
+def _all_jpeg(dataset: Dataset, column: str) -> bool:
+    pieces = np.array_split(np.arange(len(dataset)), 1 + len(dataset) // 256)
+    return all(ending(photo) == "jpg" for rows in pieces for photo in dataset.read_encoded(rows, column))
 
 
 def _shuffled(stream: RowStream, rows: np.ndarray) -> np.ndarray:
@@ -46,13 +57,13 @@ def _shuffled(stream: RowStream, rows: np.ndarray) -> np.ndarray:
     return order
 
 
-def _fill_tar(path: Path, rows: Iterator[dict[str, Any]], main_picture: str | None) -> int:
-    """Take rows until the tar is full, and return how many it holds."""
+def _fill_tar(path: Path, samples: Iterator[tuple[int, Members]]) -> int:
+    """Take rows' members until the tar is full, and return how many it holds."""
     taken = 0
     with tarfile.open(path, "w") as tar:
-        for row in islice(rows, _TAR_ROWS):
-            for name, data in _members(row, main_picture):
-                member = tarfile.TarInfo(f"{row['row']:08d}.{name}")
+        for row, members in islice(samples, _TAR_ROWS):
+            for name, data in members:
+                member = tarfile.TarInfo(f"{row:08d}.{name}")
                 member.size = len(data)
                 tar.addfile(member, io.BytesIO(data))
             taken += 1
@@ -61,10 +72,14 @@ def _fill_tar(path: Path, rows: Iterator[dict[str, Any]], main_picture: str | No
     return taken
 
 
-def _members(row: dict[str, Any], main_picture: str | None) -> Iterator[tuple[str, bytes]]:
-    """Text and single numbers go in `json`; a picture or an array is a member of its own."""
-    plain = {}
-    for name, value in row.items():
+def _members(row: dict[str, Any], stream: RowStream, keeps_jpeg: bool) -> Members:
+    """Text and single numbers go in `json`; a picture or an array is a member of its own.
+
+    All samples need the same members, and photos are stored in several formats. So a column of photos is
+    PNG here, and the stored files serve as the bare member only if all are JPEG.
+    """
+    plain, uniform = {}, row | {name: _as_png(row[name]) for name in stream.photos}
+    for name, value in uniform.items():
         if isinstance(value, bytes):
             yield f"{name}.{ending(value)}", value
         elif isinstance(value, list):
@@ -75,10 +90,16 @@ def _members(row: dict[str, Any], main_picture: str | None) -> Iterator[tuple[st
             yield f"{name}.npy", file.getvalue()
         else:
             plain[name] = value.item() if isinstance(value, np.generic) else value
-    if main_picture and isinstance(picture := row[main_picture], bytes):
+    picture = (row if keeps_jpeg else uniform).get(stream.main_picture or "")
+    if isinstance(picture, bytes):
         yield ending(picture), picture  # open_clip knows a picture only by a bare ending
     yield "txt", row["text"].encode()
     yield "json", json.dumps(plain, ensure_ascii=False).encode()
+
+
+def _as_png(photo: bytes) -> bytes:
+    with Image.open(io.BytesIO(photo)) as image:
+        return to_png(np.asarray(image.convert("RGB")), "image")
 
 
 def _zipped(pictures: list[bytes]) -> bytes:

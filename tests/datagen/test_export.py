@@ -142,7 +142,7 @@ def test_a_full_disk_leaves_the_earlier_export(dataset, tmp_path, monkeypatch):
 
     export_dataset(dataset, tmp_path / "out")
     before = contents(tmp_path)
-    monkeypatch.setattr(export_rows, "_png", full)
+    monkeypatch.setattr(export_rows, "to_png", full)
     with pytest.raises(OSError, match="No space"):
         export_dataset(dataset, tmp_path / "out", overwrite=True)
     assert contents(tmp_path) == before

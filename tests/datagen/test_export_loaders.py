@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 import webdataset
 import yaml
+from PIL import Image
 
 import datagen
 from leaveout.datagen import LeaveoutError, export_dataset
@@ -101,6 +102,23 @@ def test_every_sample_has_the_keys_that_open_clip_asks_for(made, tmp_path, kind)
     train = made[kind].split().train
     assert sorted(text for _, text in pairs) == sorted(made[kind].column("text")[train])
     assert json.loads((out / "sizes.json").read_text())["train-000000.tar"] == len(train)
+
+
+@pytest.mark.parametrize(("endings", "bare"), [(["jpg"], "jpg"), (["jpg", "png", "webp"], "png")])
+def test_photos_are_passed_through_and_load_in_any_mix_of_formats(load, tmp_path, endings, bare):
+    files = []
+    for i, name in enumerate(["red_cube", "red_ball", "blue_cube", "blue_ball"] * 3):
+        files.append(tmp_path / "photos" / name / f"{i}.{endings[i % len(endings)]}")
+        files[-1].parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.random.default_rng(i).integers(0, 256, (16, 16, 3), np.uint8)).save(files[-1])
+    dataset = datagen.generate(datagen.Images(tmp_path / "photos"), tmp_path / "data", leave_out=["red cube"])
+    copies = export_dataset(dataset, tmp_path / "csv").glob("image/*/*")
+    assert sorted(file.read_bytes() for file in copies) == sorted(file.read_bytes() for file in files)
+    loaded = load(export_dataset(dataset, tmp_path / "tars", format="webdataset"))
+    assert numbers(loaded["train"]) == dataset.split().train.tolist()
+    for row in loaded["train"] + loaded["test_novel"]:
+        pixels = dataset[row["json"]["row"]]["image"]
+        assert np.array_equal(row[bare], pixels) and np.array_equal(row["image.png"], pixels)
 
 
 def test_the_card_says_what_the_data_is(made, tmp_path):
