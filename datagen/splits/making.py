@@ -90,9 +90,9 @@ def compute_split(dataset: Dataset, recipe: Recipe) -> Split:
     if empty := [part for part, share in shares.items() if share and not split.sizes[part]]:
         notes.append(f"Too few rows or groups to give {' and '.join(empty)} any.")
     if leaks := find_leaks(dataset, split, present):
-        remedy = (
-            f'Correct the column "{recipe.by}".' if recipe.method == "given" else "Change how it is made."
-        )
+        remedy = "Change how it is made."
+        if recipe.method == "given":
+            remedy = f'Correct the column "{recipe.by}", or ignore a table\'s with --split-column none.'
         raise LeaveoutError(f'the split "{recipe.name}" would leak: {leaks[0]}.\n{remedy}')
     return replace(split, notes=tuple(notes))
 
