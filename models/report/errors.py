@@ -53,7 +53,8 @@ def error_analysis(study: Study, ranked: Sequence[Contender]) -> tuple[list[Tabl
     if not answers or not answers[0].counts:
         return [], []
     where = study.caption + (f', fold "{fold["name"]}"' if study.folds > 1 else "")
-    caption = f"{where}: the percentage of test rows that are named rightly. Held-out cells are framed"
+    caption = f"{where}: the percentage of test rows that are named rightly"
+    caption += ". Held-out cells are framed, and grey ones have no test row"
     pictures = [Picture("word grid", caption, word_grids(answers[:_MOST_GRIDS]))]
     tables = [confusion_table(where, answers)]
     best = answers[0].label
@@ -69,6 +70,8 @@ def error_analysis(study: Study, ranked: Sequence[Contender]) -> tuple[list[Tabl
             tables.append(
                 Table(caption, header, [texts(list(map(str, line[:5]))) for line in worst], text_columns=4)
             )
+    for picture in pictures:  # a figure's file must say by itself what data it shows
+        picture.figure.suptitle(study.caption, size=9, x=0.01, ha="left", parse_math=False)
     return [table for table in tables if table.rows], pictures
 
 
@@ -136,17 +139,26 @@ def _draw_grid(axes: Axes, answers: Answers, rows: list[str], columns: list[str]
         truth = f"{rows[y]} {columns[x]}".strip()
         if totals[truth]:
             shares[y, x] = answers.counts[truth, truth] / totals[truth]
-            ink = "white" if shares[y, x] < 0.55 else "black"
+            ink = "white" if shares[y, x] > 0.55 else "black"
             axes.text(x, y, f"{100 * shares[y, x]:.0f}", ha="center", va="center", size=7, color=ink)
         if truth in answers.held_out:
-            axes.add_patch(Rectangle((x - 0.45, y - 0.45), 0.9, 0.9, fill=False, ec=_HELD_OUT_COLOR, lw=2))
+            axes.add_patch(
+                Rectangle((x - 0.45, y - 0.45), 0.9, 0.9, fill=False, ec=_HELD_OUT_COLOR, lw=2, zorder=3)
+            )
     axes.set_xticks(range(len(columns)), map(_short, columns), rotation=60, ha="right", parse_math=False)
     axes.set_yticks(range(len(rows)), map(_short, rows), parse_math=False)
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_facecolor("0.8")  # cells with no test row
     axes.tick_params(length=0, labelsize=8)
     axes.set_title(textwrap.fill(answers.label, 14 + 3 * len(columns)), size=9, parse_math=False)
     return axes.pcolormesh(
-        np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5, 100 * shares, vmin=0, vmax=100
+        np.arange(len(columns) + 1) - 0.5,
+        np.arange(len(rows) + 1) - 0.5,
+        100 * shares,
+        vmin=0,
+        vmax=100,
+        cmap="Blues",
+        edgecolors="white",
     )
 
 

@@ -79,7 +79,7 @@ def latex_table(table: Table) -> str:
         [
             r"\begin{table}[!htbp]",
             r"\centering",
-            rf"\caption{{{caption}}}",
+            rf"\caption{{{caption}}}\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from leaveout.models.report.comparison import paired_difference
-from leaveout.models.report.document import Cell, Picture, Table, difference_cell, estimate_cell, texts
+from leaveout.models.report.document import Cell, Picture, Table, difference_cell, estimate_cell
 from leaveout.models.report.studies import Contender, Estimate, Study
 from leaveout.models.report.tables import headline
 
@@ -41,22 +41,21 @@ def overview_table(ranked: list[Ranking]) -> Table:
     rows = []
     for each in ranked:
         (best, estimate), *others = each.places
-        data = Cell(each.study.title, f"({each.study.provenance.kind} data)")
+        data = Cell(each.study.title, f"({each.study.provenance.kind} data): {each.figure_title}")
         if others:
             runner_up = others[0][0]
             rival, lead = runner_up.label, paired_difference(runner_up, best, each.figure)
         else:
             rival, lead = "–", None
-        names = texts([each.figure_title, best.label, rival])
-        rows.append([data, *names, estimate_cell(estimate), difference_cell(lead)])
+        rows.append([data, Cell(best.label), estimate_cell(estimate), difference_cell(lead), Cell(rival)])
     note = (
         "In brackets, 95% intervals that cover the sample of test rows (by group), and the seeds and folds "
         "where there are several. The best model is picked on these same rows, which flatters its lead."
     )
     if any(cell.detail.startswith("±") for row in rows for cell in row):
         note += " ± covers the seeds or folds alone."
-    header = ["data", "figure", "best model", "next best", "the best's figure", "its lead"]
-    return Table("The best model on each data set", header, rows, note, text_columns=4)
+    header = ["data and figure", "best model", "scores", "leads by", "over"]
+    return Table("The best model on each data set", header, rows, note, text_columns=2)
 
 
 def overview_chart(ranked: list[Ranking]) -> Picture:

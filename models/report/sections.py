@@ -73,7 +73,7 @@ def _section(study: Study, with_pictures: bool, warn: Warn) -> Section:
 
 def _audit(dataset: datagen.Dataset, split: datagen.Split, folds: int) -> list[str]:
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n)
-    lines = [f'This is the fold "{split.name}"; `datagen info` audits all.'] if folds > 1 else []
+    lines = [f'This is the fold "{split.name}"; datagen info audits each one.'] if folds > 1 else []
     lines += [f"Rows: {sizes}.", f"Held out: {quoted(split.held_out) or 'nothing'}.", *split.notes]
     return lines + datagen.audit(dataset, split)["findings"]
 
