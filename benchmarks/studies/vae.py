@@ -12,12 +12,10 @@ import tempfile
 from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
 from leaveout import datagen, models
-from leaveout.models.encoders.vae import VaeEncoder
 
 KL_WEIGHTS = (1, 1.5, 2, 3)
 FLOORS = (0.0, 0.2, 0.5)
@@ -44,10 +42,8 @@ def measure(dataset: datagen.Dataset, split: str, seed: int, scratch: Path) -> l
         )
         figures = []
         for floor in FLOORS:
-            with patch.object(VaeEncoder, "std_floor", floor):
-                run = models.train(
-                    "ide", dataset, tempfile.mkdtemp(dir=scratch), split=split, encoder=vae.path
-                )
+            out, settings = tempfile.mkdtemp(dir=scratch), {"std_floor": floor}
+            run = models.train("ide", dataset, out, split=split, encoder=vae.path, settings=settings)
             figures += [run.metrics[part][key] for part, key in FIGURES]
         table.append(figures)
     return table
