@@ -10,7 +10,19 @@ from pathlib import Path
 from benchmarks.result import Result
 from leaveout.datagen.terminal import note, run_command
 
-TOPICS = ("startup", "table", "loading", "ide", "widths", "threads", "render", "video", "artnet", "scale")
+TOPICS = (
+    "startup",
+    "table",
+    "loading",
+    "ide",
+    "widths",
+    "threads",
+    "render",
+    "video",
+    "artnet",
+    "features",
+    "scale",
+)
 
 
 def line(result: Result) -> str:

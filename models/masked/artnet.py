@@ -25,6 +25,9 @@ from leaveout.models.masked.vocabulary import PAD, Vocabulary
 from leaveout.models.runs.run import Run
 from leaveout.models.training.loop import Step
 
+_VOTE_SHARPNESS = 100  # at first; eq. 1 moves by a quarter of the cosine, so this is 25 for the cosine
+_FEWEST_VOTES = 0.01  # a word with no vote stays possible
+
 
 @dataclass(frozen=True)
 class Analogy(Output):
@@ -81,12 +84,15 @@ class ARTNet(MultimodalBert):
             return relevance(queries, pool, len(self.word_bias))
 
     def votes(self, scores: Tensor, pool: Samples) -> Tensor:
-        """(queries, vocabulary): the logarithm of how much of the relevant rows' weight has each word."""
+        """(queries, vocabulary): each row of the pool votes for its words, by a softmax of its relevance.
+
+        Not in the paper, where a reference's word must pass through eq. 2 to 5 to reach the answer.
+        """
         assert self.vote_scale is not None
         sharpness, weight = self.vote_scale.exp()
-        shares = (scores.clamp(min=-10) * self.config.sharpness * sharpness).softmax(1) * scores.isfinite()
+        shares = (scores.clamp(min=-10) * _VOTE_SHARPNESS * sharpness).softmax(1) * scores.isfinite()
         votes = shares @ word_sets(pool, len(self.word_bias))
-        return self.config.vote * weight * (votes.float() + 0.01).log()
+        return self.config.vote * weight * (votes.float() + _FEWEST_VOTES).log()
 
     def reason(
         self, queries: Samples, words: Tensor, pool: Samples, places: Tensor, usable: Tensor

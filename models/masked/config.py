@@ -44,12 +44,11 @@ class MaskedConfig(Schedule):
 
     # Additions for real video. Their defaults leave the paper's model as it is.
     frames: int = 1  # at most so many frames of an action are read together, in order
-    shortcut: float = 0.0
-    drop_features: float = 0.0
-    balance: float = 0.0
-    vote: float = 0.0
-    sharpness: float = 40.0
-    hide_pairs: float = 0.0
+    shortcut: float = 0.0  # the weight of a linear map from the regions' mean features straight to the logits
+    drop_features: float = 0.0  # dropout on the backbone's features, the same in all regions of a row
+    balance: float = 0.0  # a row weighs (the rows of its pair) ** -balance, so at 1 all pairs weigh the same
+    vote: float = 0.0  # ARTNet: the first weight of the pool's votes for their own words; it is then learned
+    hide_pairs: float = 0.0  # ARTNet: the share of training rows that get no reference of their own pair
 
     # Each switch turns one part of ARTNet off, for an ablation.
     amm: bool = True  # off: random references
@@ -66,6 +65,11 @@ class MaskedConfig(Schedule):
         super().__post_init__()
         for name in ("mask_words", "mask_regions", "mask_composition", "drop_boxes", "dropout"):
             check_range(name, getattr(self, name), 0, 1)
+        for name in ("drop_features", "balance", "hide_pairs"):
+            check_range(name, getattr(self, name), 0, 1)
+        check_range("frames", self.frames, 1, 64)
+        check_range("shortcut", self.shortcut, 0, 100)
+        check_range("vote", self.vote, 0, 100)
         check_range("fraction", self.fraction, 0.001, 1)
         check_range("layers", self.layers, 0, 48)
         check_range("width", self.width, 1, 2048)
@@ -83,21 +87,33 @@ class MaskedConfig(Schedule):
             raise LeaveoutError("word_pairs and region_pairs are both off.\nKeep one, or train mm-bert.")
 
 
+_SMALL_PAPER = {  # the paper's model, at a size and on a schedule for two cores
+    "layers": 2,
+    "width": 128,
+    "epochs": 20,
+    "batch_size": 128,
+    "lr": 2e-3,
+    "eps": 1e-8,
+    "warmup": 0.1,
+    "decay": "cosine",
+    "clip": 1.0,
+    "patience": 0,
+    "validate_every": 2,
+    "mask_composition": 0.9,
+    "drop_boxes": 0.2,
+}
+_ADDITIONS = {  # chosen on validation pairs of EGTEA Gaze+; see docs/video.md
+    "frames": 4,
+    "shortcut": 3.0,
+    "drop_features": 0.5,
+    "balance": 1.0,
+    "vote": 0.5,
+    "hide_pairs": 0.5,
+    "pool": 1000,
+    "epochs": 12,
+}
 CONFIGS: dict[str, dict[str, Any]] = {
     "paper": {},
-    "small": {  # for two cores
-        "layers": 2,
-        "width": 128,
-        "epochs": 20,
-        "batch_size": 128,
-        "lr": 2e-3,
-        "eps": 1e-8,
-        "warmup": 0.1,
-        "decay": "cosine",
-        "clip": 1.0,
-        "patience": 0,
-        "validate_every": 2,
-        "mask_composition": 0.9,
-        "drop_boxes": 0.2,
-    },
+    "small-paper": _SMALL_PAPER,
+    "small": _SMALL_PAPER | _ADDITIONS,
 }

@@ -27,7 +27,7 @@ class ProbeConfig:
     backbone: str | None = None  # as for the other masked-word models
     resnet: str | None = None
     frames: int = 4  # the features of at most so many frames of an action are averaged
-    penalty: float = 0.01  # on the squared weights
+    penalty: float = 0.3  # on the squared weights
 
     def __post_init__(self) -> None:
         check_range("frames", self.frames, 1, 64)
@@ -38,7 +38,7 @@ class Probe(nn.Module, MaskedModel):
     """It ignores the sentence, and cannot learn which verbs go with which nouns."""
 
     Config = ProbeConfig
-    configs = {"paper": {"frames": 1}, "small": {}}
+    configs = {"paper": {"frames": 1}, "small-paper": {"frames": 1}, "small": {}}
     sees_images = True
 
     def __init__(self, features: int, with_boxes: bool, is_answer: Tensor) -> None:

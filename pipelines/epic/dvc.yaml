@@ -6,7 +6,7 @@ stages:
   count:
     wdir: ../..
     cmd: models train count datasets/epic --out runs/epic/count --overwrite
-    deps: &inputs [datasets/epic, models/masked, models/runs, models/training]
+    deps: &inputs [datasets/epic, models/backbones, models/masked, models/runs, models/training]
     metrics:
       - runs/epic/count/metrics.json: &kept {persist: true}
   train:

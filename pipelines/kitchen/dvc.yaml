@@ -12,7 +12,7 @@ stages:
   count:
     wdir: ../..
     cmd: models train count datasets/epic-demo --seeds ${seeds} --out runs/kitchen/count --overwrite
-    deps: &inputs [datasets/epic-demo, models/masked, models/runs, models/training]
+    deps: &inputs [datasets/epic-demo, models/backbones, models/masked, models/runs, models/training]
     metrics:
       - runs/kitchen/count/metrics.json: &kept {persist: true}
   train:

@@ -2,7 +2,7 @@ kitchen:
   demo-actions: 2400
   seed: 0
 seeds: 3
-config: small
+config: small-paper
 width: 64
 epochs: 16
 lr: 0.003

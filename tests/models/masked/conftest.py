@@ -111,6 +111,8 @@ def trained(kitchen, tiny, home):
 
     def train(model):
         settings = {"resnet": tiny["resnet"]} if model == "probe" else tiny
-        return models.train(model, kitchen, home / model, device="cpu", config="small", settings=settings)
+        return models.train(
+            model, kitchen, home / model, device="cpu", config="small-paper", settings=settings
+        )
 
     return train
