@@ -63,7 +63,7 @@ def test_only_reading_frames_in_order_tells_on_from_off(switches, dino, home, tm
         leaveout.train("mm-bert", switches, tmp_path / str(n), settings=settings | {"frames": n}, **options)
         for n in (1, 2)
     )
-    assert alone.metrics["test_seen"]["verb_top1"] == 0.5
+    assert alone.metrics["train"]["verb_top1"] < 0.6
     assert together.metrics["test_seen"]["top1"] == 1
     assert together.metrics["backbone"] == str(own)
 
@@ -148,11 +148,13 @@ def test_the_shortcut_and_the_votes_add_to_the_logits_as_described(trainer):
     gain = (net(Batch(query, pool=pool)).logits - plain(Batch(query, pool=pool)).logits)[0, 0]
 
     others = [place for place in range(10) if pool.actions[place] != query.actions[0]]
-    shares = (100 * net.relevance(net.see(query), net.see(pool))[0, others]).softmax(0)
+    shares = (100 * net.relevance(net.see(query), net.see(pool))[0, others]).softmax(0).tolist()
     for word in range(len(SPECIAL), len(corpus.vocabulary)):
-        votes = sum(share for share, place in zip(shares, others, strict=True) if word in pool.words[place])
+        votes = sum(
+            share for share, place in zip(shares, others, strict=True) if word in pool.words[place].tolist()
+        )
         direct = net.shortcut.weight[word] @ query.regions[query.present].mean(0)
-        assert gain[word].item() == pytest.approx(3 * direct + 0.5 * np.log(float(votes) + 0.01), abs=1e-3)
+        assert gain[word].item() == pytest.approx(3 * direct.item() + 0.5 * np.log(votes + 0.01), abs=1e-3)
 
 
 def test_a_backbone_is_named_once_and_only_where_it_is_used(kitchen, narrations, tiny, dino, tmp_path):

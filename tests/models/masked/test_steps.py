@@ -12,7 +12,7 @@ from leaveout.models.masked.artnet import ARTNet
 from leaveout.models.masked.config import CONFIGS, MaskedConfig
 from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.regions import Features
-from leaveout.models.training.loop import Learner, Step
+from leaveout.models.training.loop import Updater, Step
 
 # On CUDA each of these makes the CPU wait: its result is a Python value, or has a shape that values decide.
 WAITING = ("_local_scalar_dense", "nonzero", "unique", "masked_select", "bincount", "equal", "_pack_padded")
@@ -53,12 +53,12 @@ def steps(trainer, count):
 @pytest.mark.parametrize("config", ["paper", "small"])
 def test_a_step_never_waits_for_the_device_and_has_few_shapes(kitchen, tiny, config, monkeypatch):
     trainer, shapes = trainer_of(kitchen, tiny, config), set()
-    learner = Learner(trainer.net, trainer.net.config)
+    updater = Updater(trainer.net, trainer.net.config)
     for step in steps(trainer, 12):
         with Watch() as watch, monkeypatch.context() as patch:
             for method in ("tolist", "numpy", "cpu"):  # these wait too, out of a dispatch mode's sight
                 patch.setattr(torch.Tensor, method, lambda _, name=method: watch.waits.append(name))
-            learner.take(step, trainer.loss)
+            updater.take(step, trainer.loss)
         assert watch.waits == []
         if step.number:  # the first also makes the optimizer's state
             shapes.add(tuple(watch.shapes))
