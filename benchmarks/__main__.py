@@ -39,7 +39,7 @@ def main() -> None:
     topics = parser.parse_args().topics or TOPICS
     if unknown := set(topics) - set(TOPICS):
         parser.error(f"there is no topic {', '.join(sorted(unknown))}. Use: {', '.join(TOPICS)}")
-    print(f"{platform.machine()}, {os.cpu_count()} cores; all data is synthetic.\n")
+    print(f"{platform.machine()}, {os.cpu_count()} cores; data is synthetic unless a line says real.\n")
     print("| job | beside | result | target | | measured |\n|---|---|---|---|---|---|", flush=True)
     for topic in topics:
         note(f"Measuring {topic} ..")
