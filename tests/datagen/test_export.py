@@ -148,14 +148,26 @@ def test_a_full_disk_leaves_the_earlier_export(dataset, tmp_path, monkeypatch):
     assert contents(tmp_path) == before
 
 
-def test_a_csv_export_is_read_back_by_the_images_source(dataset, tmp_path):
-    out = export_dataset(dataset, tmp_path / "out")
-    again = datagen.generate(datagen.Images(out, out / "metadata.csv"), tmp_path / "again")
-    assert np.array_equal(again.column("image"), MADE["image"])
-    assert [list(again.column(name)) for name in ("text", "composition")] == [
-        MADE["text"],
-        MADE["composition"],
-    ]
+@pytest.mark.parametrize("way", ["images", "images with labels", "csv", "parquet"])
+def test_importing_an_export_gives_back_its_rows_split_and_groups(tmp_path, way):
+    class Grouped(EveryColumn):
+        def made(self):
+            return super().made() | {"group": [f"{i % 5}-{i // 10}" for i in range(SIZE)]}
+
+    dataset = datagen.generate(Grouped(("vector", "image", "time")), tmp_path / "data")
+    out = export_dataset(dataset, tmp_path / "out", format="parquet" if way == "parquet" else "csv")
+    source, content = {
+        "images": (datagen.Images(out), "image"),
+        "images with labels": (datagen.Images(out, out / "metadata.csv"), "image"),
+        "csv": (datagen.Table(out / "metadata.csv", "composition"), "vector"),
+        "parquet": (datagen.Table(out / "rows.parquet", "composition"), "vector"),
+    }[way]
+    again = datagen.generate(source, tmp_path / "again")
+    for column in (content, "composition", "group", *(["text"] if content == "image" else [])):
+        assert np.array_equal(again.column(column), dataset.column(column)), column
+    assert np.array_equal(again.split().labels, dataset.split().labels)
+    assert again.split().held_out == dataset.split().held_out
+    assert again.manifest.provenance == dataset.manifest.provenance
 
 
 def test_the_command_takes_a_split(cli, tmp_path):

@@ -12,6 +12,7 @@ from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.sheets import Sheet, read_sheet
 from leaveout.datagen.source import LostRows, Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.descriptions import LabelReader, names, words_by_column
+from leaveout.datagen.sources.exported import TABLE, Export, export_of
 from leaveout.datagen.sources.finder import printable
 from leaveout.datagen.sources.images.labels import describe_by_table
 from leaveout.datagen.sources.images.listing import (
@@ -62,6 +63,8 @@ class Images:
     def __post_init__(self) -> None:
         object.__setattr__(self, "root", Path(self.root).absolute())
         object.__setattr__(self, "words", tuple(dict.fromkeys(names(self.words))))
+        if self.labels is None and export_of(self.root / TABLE):
+            object.__setattr__(self, "labels", self.root / TABLE)
         for flag, value in (("--words", self.words), ("--split-column", self.split_column)):
             if value and self.labels is None:
                 raise LeaveoutError(
@@ -73,14 +76,22 @@ class Images:
     def _photos(self) -> PhotoFolder:
         return PhotoFolder(self.root, self.size, self.fit, self.raw)
 
+    @property
+    def _export(self) -> Export | None:
+        return export_of(Path(self.labels)) if self.labels else None
+
     def plan(self, seed: int) -> Plan:
+        export = self._export
+        if export and export.group and not self.group:
+            return replace(self, group=export.group).plan(seed)
         settings = {
             "described_by": "labels" if self.labels else "folders",
             "words": list(self.words),
             "group": self.group,
             **self._reader([]).settings,
         }
-        plan = self._photos.plan(self._list(), settings, Provenance("user-supplied", "A user's images."))
+        provenance = export.provenance if export else Provenance("user-supplied", "A user's images.")
+        plan = self._photos.plan(self._list(), settings, provenance)
         if len(self.words) > 1:
             return replace(plan, attributes=words_by_column(self.words, plan.compositions))
         return plan
@@ -129,6 +140,8 @@ class Images:
 
 class _ImagesOfFormat1(Images):
     """Continues a folder of the first release, which has raw pixels and none of the table's other columns."""
+
+    _export = None
 
     def plan(self, seed: int) -> Plan:
         plan = super().plan(seed)

@@ -14,6 +14,7 @@ import numpy as np
 from leaveout.datagen.errors import LeaveoutError
 from leaveout.datagen.source import Option, Plan, Provenance, Rows, Unit
 from leaveout.datagen.sources.descriptions import LabelReader, names, words_by_column
+from leaveout.datagen.sources.exported import Export, export_of
 from leaveout.datagen.sources.other_columns import OtherColumns, find_split_column, read_other_columns
 from leaveout.datagen.sources.table.columns import Columns
 from leaveout.datagen.sources.table.features import (
@@ -71,6 +72,9 @@ class Table:
             raise LeaveoutError(f'--decimal is "{self.decimal}".\nGive "point" or "comma".')
 
     def plan(self, seed: int) -> Plan:
+        export = self._export
+        if export and export.group and not self.group:
+            return replace(self, group=export.group).plan(seed)
         notes: list[str] = []
         counts: dict[str, int] = {}
         table = self._read(notes, counts)
@@ -81,7 +85,8 @@ class Table:
 
         reader = LabelReader(self.keep_case, self.not_missing, notes)
         labels = {name: table.column(name) for name in self.words}
-        texts = {"composition": reader.from_columns(labels)}
+        as_exported = export is not None and self.words == ("composition",)
+        texts = {"composition": list(labels["composition"]) if as_exported else reader.from_columns(labels)}
         if self.group:
             labels[self.group] = table.column(self.group)
             texts["group"] = reader.present(self.group, labels[self.group])
@@ -92,7 +97,7 @@ class Table:
 
         words = dimension_names(self.words)
         compositions = sorted(set(texts["composition"]))
-        attributes = words_by_column(words, compositions)
+        attributes = {} if as_exported else words_by_column(words, compositions)
         notes += [f"Words of {name}: {quoted(values)}." for name, values in attributes.items()]
         columns = {
             "text": "the row's words",
@@ -108,7 +113,9 @@ class Table:
             units=list(_units(vectors, texts)),
             columns=columns | other.about,
             split=other.split,
-            provenance=Provenance("user-supplied", "Rows of a user's table."),
+            provenance=export.provenance
+            if export
+            else Provenance("user-supplied", "Rows of a user's table."),
             compositions=compositions,
             attributes=attributes,
             dimensions=list(features),
@@ -132,6 +139,10 @@ class Table:
 
     def _other_columns(self, table: Columns, used: list[str], split_column: str | None) -> OtherColumns:
         return read_other_columns(table, used, split_column)
+
+    @property
+    def _export(self) -> Export | None:
+        return export_of(Path(self.file))
 
     @property
     def _label_columns(self) -> list[str]:
@@ -177,6 +188,8 @@ class Table:
             for name in self.features:
                 places = table.places(name)
                 chosen |= {at: name if len(places) == 1 else table.header[at] for at in places}
+        elif self._export and (exported := _exported_dimensions(table, self._export)):
+            chosen = exported
         else:
             places = choose_features(table, set(map(table.index, taken)), notes)
             chosen = {at: table.header[at] for at in places}
@@ -191,6 +204,8 @@ class Table:
 class _TableOfFormat1(Table):
     """Continues a folder of the first release, which has none of the table's other columns."""
 
+    _export = None
+
     def plan(self, seed: int) -> Plan:
         plan = super().plan(seed)
         settings = {key: value for key, value in plan.settings.items() if key != "other_columns"}
@@ -198,6 +213,16 @@ class _TableOfFormat1(Table):
 
     def _other_columns(self, table: Columns, used: list[str], split_column: str | None) -> OtherColumns:
         return OtherColumns()
+
+
+def _exported_dimensions(table: Columns, export: Export) -> dict[int, str]:
+    """The places and names of an export's vector: a list in Parquet, and a column for each in a CSV."""
+    if "vector" in table.vectors:
+        places = table.places("vector")
+    else:
+        prefix = "vector_" if all(table.has(f"vector_{name}") for name in export.dimensions) else ""
+        places = [table.index(prefix + name) for name in export.dimensions]
+    return dict(zip(places, export.dimensions, strict=False))
 
 
 def _complete_rows(
