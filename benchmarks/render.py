@@ -34,11 +34,15 @@ def run(scratch: Path) -> list[Result]:
         for material in ("rubber", "metal"):
             shots = [source.shot(Description("", color, material, shape), 0, 0) for color, shape in words]
             job = f"a standard render, 320 × 240, {material}"
-            results += _speed(process, job, shots[0]) + _fidelity(process, job, shots)
+            results += speed(process, job, shots[0], PEERS) + _fidelity(process, job, shots)
     return results
 
 
-def _speed(process: BlenderProcess, job: str, shot: Shot) -> list[Result]:
+def speed(
+    process: BlenderProcess, job: str, shot: Shot, peers: dict[str, tuple[Quality, int]]
+) -> list[Result]:
+    """Time `standard` before and after each peer."""
+
     def seconds(quality: Quality) -> float:
         start = time.perf_counter()
         process.render(shot, quality)
@@ -49,7 +53,7 @@ def _speed(process: BlenderProcess, job: str, shot: Shot) -> list[Result]:
 
     seconds(QUALITIES["draft"])  # starts Blender and builds the shape
     results = []
-    for peer, (recipe, target) in PEERS.items():
+    for peer, (recipe, target) in peers.items():
         before, theirs, after = ours(), seconds(recipe), ours()
         mean = statistics.mean(before + after)
         detail = f"{mean:.3f} s against {theirs:.1f} s, on {process.device}"
@@ -66,12 +70,12 @@ def _fidelity(process: BlenderProcess, job: str, shots: list[Shot]) -> list[Resu
         quality = REFERENCE_BOX if whole else QUALITIES["reference"]
         error = image - process.render(replace(shot, seed=shot.seed ^ 1), quality)[0].astype(float)
         ys, xs = np.nonzero(mask)
-        in_box.append(_psnr(error[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1]))
+        in_box.append(psnr(error[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1]))
         if not whole:
             # A seam or a clipped shadow is too small to move PSNR, but survives a blur, as noise does not.
             floor = abs(uniform_filter(error, (5, 5, 1)))[~binary_dilation(mask, iterations=4)].max()
             whole = [
-                Result(job, "reference, over the whole image", _psnr(error), "dB", at_least=40),
+                Result(job, "reference, over the whole image", psnr(error), "dB", at_least=40),
                 Result(
                     job, "reference, largest error on the floor (5 × 5 means)", floor, "of 255", at_most=4
                 ),
@@ -81,5 +85,5 @@ def _fidelity(process: BlenderProcess, job: str, shots: list[Shot]) -> list[Resu
     return [worst, *whole]
 
 
-def _psnr(error: np.ndarray) -> float:
+def psnr(error: np.ndarray) -> float:
     return float(10 * np.log10(255**2 / np.mean(error**2)))

@@ -102,7 +102,11 @@ class Blender:
 
     @staticmethod
     def corrections(settings: Mapping[str, Any]) -> list[str]:
-        """The corrections that have changed the rows of a data set with these settings."""
+        """The corrections that have changed the rows of a data set with these settings.
+
+        Args:
+            settings: As in the data set's manifest.
+        """
         if any(shape == "mesh" or shape.endswith("=mesh") for shape in settings["shapes"]):
             return ["meshes that are two-sided, unevenly wound or far from the origin render rightly"]
         return []
@@ -118,7 +122,13 @@ class Blender:
         return replace(plan, libraries=("bpy",), disk_bytes=4 * pixels)
 
     def shot(self, description: Description, seed: int, take: int) -> Shot:
-        """The scene of a single object's image number `take`."""
+        """The scene of a single object's image.
+
+        Args:
+            description: The object's words.
+            seed: The data set's seed.
+            take: Which of the description's images, from 0.
+        """
         return self._single.shot(description, seed, take)
 
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count]:
