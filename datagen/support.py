@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from leaveout.datagen.markdown import escape_markdown as escape_markdown
     from leaveout.datagen.pictures import load_image as load_image
     from leaveout.datagen.preview import preview_figure as preview_figure
+    from leaveout.datagen.sheets import column_key as column_key
     from leaveout.datagen.sheets import read_sheet as read_sheet
     from leaveout.datagen.sheets import write_csv as write_csv
     from leaveout.datagen.splits.leaks import part_counts as part_counts
@@ -31,6 +32,13 @@ if TYPE_CHECKING:
     from leaveout.datagen.store.split import VAL as VAL
     from leaveout.datagen.store.split import VAL_NOVEL as VAL_NOVEL
     from leaveout.datagen.store.split import chunks as chunks
+    from leaveout.datagen.structures.parsing import parse_description as parse_description
+    from leaveout.datagen.structures.parsing import structure_or_phrase as structure_or_phrase
+    from leaveout.datagen.structures.parsing import structures_of as structures_of
+    from leaveout.datagen.structures.scenes import knows_scenes as knows_scenes
+    from leaveout.datagen.structures.scenes import true_scenes as true_scenes
+    from leaveout.datagen.structures.structure import Phrase as Phrase
+    from leaveout.datagen.structures.structure import Structure as Structure
     from leaveout.datagen.terminal import note as note
     from leaveout.datagen.terminal import progress as progress
     from leaveout.datagen.terminal import run_command as run_command

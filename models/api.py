@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from leaveout.models.runs.run import Run
+    from leaveout.models.selection.selector import TakenObject
 
 
 def train(
@@ -200,6 +201,29 @@ def select(
         candidates: For a run on pictures: files, their bytes, Pillow images or RGB arrays. Else vectors.
         device: As for `train`.
     """
+    run = selection_run(run)
+    return catalogue.package(run.task).select(run, description, candidates, device=device)
+
+
+def taken_objects(
+    run: Run | str | Path, description: str, candidates: Sequence[Any]
+) -> list[list[TakenObject]]:
+    """For each candidate image, which object `ide-objects` takes for each phrase: its `phrase` and `box`.
+
+    Other models find no objects, and give an empty list for each candidate.
+
+    Args:
+        run: As for `select`.
+        description: Such as "red cube left of blue sphere".
+        candidates: As for `select`.
+    """
+    from leaveout.models.selection import load_selector
+
+    return load_selector(selection_run(run), "cpu").taken_objects(description, candidates)
+
+
+def selection_run(run: Run | str | Path) -> Run:
+    """The run, or the first of several seeds. Refuses one that does not select."""
     from leaveout.models.runs.run import Run
 
     if not isinstance(run, Run):
@@ -209,7 +233,7 @@ def select(
         raise LeaveoutError(
             f"{run.path} is a run of {run.model}, which does not select.\nGive a run of: {choices}."
         )
-    return catalogue.package(run.task).select(run, description, candidates, device=device)
+    return run
 
 
 def default_folder(model: str, dataset: datagen.Dataset | Path) -> Path:

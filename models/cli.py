@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leaveout.datagen.support import note, run_command
+from leaveout.datagen.support import EncodingOption, note, run_command
 from leaveout.models import api, catalogue
 from leaveout.models.masked.cli import predict, validity
 from leaveout.models.options import Device, Json
@@ -134,16 +134,48 @@ def select(
 ) -> None:
     """Rank candidates by how well they fit a description, the best first."""
     scores = api.select(run, description, candidates, device=device).tolist()
-    ranking = sorted(zip(candidates, scores, strict=True), key=lambda pair: -pair[1])
-    if len(ranking) > 1 and ranking[0][1] == ranking[1][1]:
+    ranking: list[dict[str, Any]] = []
+    for candidate, score, taken in zip(
+        candidates, scores, api.taken_objects(run, description, candidates), strict=True
+    ):
+        ranking.append({"candidate": candidate, "score": score})
+        if taken:
+            ranking[-1]["objects"] = list(map(vars, taken))
+    ranking.sort(key=lambda entry: -entry["score"])
+    if len(ranking) > 1 and ranking[0]["score"] == ranking[1]["score"]:
         note("The best candidates tie; they stand in the order given.")
     if as_json:
-        ranked = [{"candidate": candidate, "score": score} for candidate, score in ranking]
-        print(
-            json.dumps({"description": description, "selected": ranking[0][0], "ranking": ranked}, indent=2)
-        )
-    else:
-        print("\n".join(f"{candidate}\t{score:.4f}" for candidate, score in ranking))
+        answer = {"description": description, "selected": ranking[0]["candidate"], "ranking": ranking}
+        print(json.dumps(answer, indent=2))
+        return
+    for entry in ranking:
+        objects = [f"{each['phrase']}: {each['box'] or 'none'}" for each in entry.get("objects", [])]
+        print("\t".join([entry["candidate"], f"{entry['score']:.4f}", *objects]))
+
+
+@app.command()
+def captions(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A table or JSON file of image, caption and negative_caption."),
+    ],
+    run: Annotated[Path | None, typer.Argument(metavar="[RUN]", help="A selection run.")] = None,
+    backbone: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="A CLIP-family model, in place of a run.")
+    ] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The images' folder.  [default: the file's]")
+    ] = None,
+    encoding: EncodingOption = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Score true captions against false ones, as in SugarCrepe and Winoground."""
+    from leaveout.models.captions import score_captions
+
+    _show(
+        score_captions(file, run, backbone=backbone, images=images, encoding=encoding, device=device), as_json
+    )
 
 
 def _show(metrics: dict[str, Any], as_json: bool) -> None:

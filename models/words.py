@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from leaveout.datagen.support import LeaveoutError, typed_words
+from leaveout.datagen.support import LeaveoutError, parse_description, structures_of, typed_words
 
 
 class Vocabulary:
@@ -38,6 +38,8 @@ class Vocabulary:
 
     def parse(self, typed: str) -> str:
         """What a user typed, such as "A red cube", as a description. Refuses unknown words."""
+        if structures_of(self.descriptions) is not None:
+            typed = str(parse_description(typed))  # "right of" is stored as "left of"
         words = typed_words(typed, self._index)
         if not words:
             raise LeaveoutError('the description has no words.\nGive one such as "red cube".')

@@ -84,6 +84,17 @@ def parse_pattern(text: str) -> Structure:
     return Structure(tuple(objects), structure.relations)
 
 
+def structure_or_phrase(composition: str) -> Structure:
+    """A stored composition's structure, or one object of all its words if that cannot be read.
+
+    Such a composition is refused when data is brought in, but data that is stored stays usable.
+    """
+    if _LINKS.search(composition):
+        with suppress(Unreadable):
+            return parse_description(composition)
+    return Structure((tuple(composition.split()),))
+
+
 def structures_of(compositions: Iterable[str]) -> dict[str, Structure] | None:
     """Each composition's structure, or None where the compositions are to be read as bags of words.
 
@@ -93,10 +104,7 @@ def structures_of(compositions: Iterable[str]) -> dict[str, Structure] | None:
     names = list(dict.fromkeys(compositions))
     if not any(_LINKS.search(name) for name in names):
         return None
-    structures = {name: Structure((tuple(name.split()),)) for name in names}
-    for name in filter(_LINKS.search, names):
-        with suppress(Unreadable):  # refused when data is brought in; data that is stored stays usable
-            structures[name] = parse_description(name)
+    structures = {name: structure_or_phrase(name) for name in names}
 
     distinct = set(structures.values())
     several = {structures[name] for name in names if _names_several(name, structures[name])}

@@ -23,7 +23,9 @@ _TITLES = {
 }
 _UNSHOWN_PARTS = ("train", "val", "val_novel")
 _BASELINES = {"accuracy": "best_word", "accuracy_all": "best_word_all"}
-_OF_THE_DATA = ("rows", "descriptions", "candidates", *_BASELINES.values())
+_BAG_OF_WORDS = {"accuracy": "bag_of_words", "accuracy_all": "bag_of_words_all"}
+_CHANCE = {"attribute_swap": 1 / 2, "role_swap": 1 / 2, "group": 1 / 6}
+_OF_THE_DATA = ("rows", "descriptions", "candidates", *_BASELINES.values(), *_BAG_OF_WORDS.values())
 _PAPERS_TABLE_1 = {
     "new top-1": "test_novel.top1",
     "new top-5": "test_novel.top5",
@@ -123,7 +125,7 @@ def _masked_word_tables(
 
 
 def _beside_baselines(table: Table, study: Study, contenders: list[Contender], group: str) -> Table:
-    """Add what one word alone would score, and what the IDE paper printed."""
+    """Add what one word alone or a bag of words would score, and what the IDE paper printed."""
     if contenders[0].task != "selection":
         return table
     printed = papers.selection_figures(study.source, study.split.held_out if study.split else ())
@@ -132,11 +134,19 @@ def _beside_baselines(table: Table, study: Study, contenders: list[Contender], g
     if group != "test_novel":
         return table
     widest = max(contenders, key=lambda each: len(each.by_fold))
-    baseline = [Cell("a perfect reader of the best single word")]
-    for heading in table.header[1:]:
-        found = widest.estimate(f"{group}.{_BASELINES[heading]}") if heading in _BASELINES else None
-        baseline.append(estimate_cell(found and Estimate(found.value)))
-    rows = [*table.rows, baseline]
+
+    def baseline(label: str, figures: dict[str, str]) -> list[Cell]:
+        cells = [Cell(label)]
+        for heading in table.header[1:]:
+            found = widest.estimate(f"{group}.{figures[heading]}") if heading in figures else None
+            cells.append(estimate_cell(found and Estimate(found.value)))
+        return cells
+
+    rows = [*table.rows, baseline("a perfect reader of the best single word", _BASELINES)]
+    if widest.estimate(f"{group}.bag_of_words_all"):
+        rows.append(baseline("a perfect reader of all words, blind to their order", _BAG_OF_WORDS))
+        chance = [Estimate(_CHANCE[heading]) if heading in _CHANCE else None for heading in table.header[1:]]
+        rows.append([Cell("chance"), *map(estimate_cell, chance)])
     if not printed:
         return replace(table, rows=rows)
     column = [printed.get(each.first.run.model, "–") for each in contenders] + ["–"]

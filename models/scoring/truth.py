@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from leaveout import datagen
+from leaveout.datagen.support import structures_of
+from leaveout.models.scoring.scenes import Scenes
 from leaveout.models.words import Vocabulary
 
 
@@ -15,6 +17,7 @@ class Truth:
 
     Attributes:
         needs: (descriptions, most words): each description's words, as columns of what `words` returns.
+        scenes: Where descriptions name several objects, it decides which are true in place of the words.
     """
 
     def __init__(
@@ -22,7 +25,9 @@ class Truth:
         descriptions: Sequence[str],
         codes: np.ndarray,
         attributes: tuple[Sequence[str], np.ndarray] | None = None,
+        scenes: Scenes | None = None,
     ) -> None:
+        self.scenes = scenes
         self.descriptions, self.codes, self._attributes = list(descriptions), codes, attributes
         vocabulary = Vocabulary(descriptions)
         self.needs = vocabulary.padded(descriptions)
@@ -38,11 +43,17 @@ class Truth:
         """From the `composition` column, and `attributes` where there is one."""
         column = dataset.columns.get("attributes")
         attributes = dataset.codes("attributes") if column and column.kind == "text" else None
-        return cls(*dataset.codes("composition"), attributes)
+        descriptions, codes = dataset.codes("composition")
+        if structures_of(descriptions) is None:
+            return cls(descriptions, codes, attributes)
+        scenes = Scenes(dataset, descriptions, codes)
+        return cls(descriptions, codes, scenes.listed_words() or attributes, scenes)
 
     def extended(self, descriptions: Sequence[str]) -> Truth:
         """The same rows, with more descriptions after their own."""
-        return Truth([*self.descriptions, *descriptions], self.codes, self._attributes)
+        every = [*self.descriptions, *descriptions]
+        scenes = self.scenes and Scenes(self.scenes.dataset, every, self.codes)
+        return Truth(every, self.codes, self._attributes, scenes)
 
     def words(self, rows: np.ndarray) -> np.ndarray:
         """(rows, words + 1): whether each word is true of each row. The last, the padding, always is."""
@@ -54,7 +65,9 @@ class Truth:
         return true
 
     def fits(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The cells of a (rows, descriptions) table where all of the description's words are true."""
+        """The cells of a (rows, descriptions) table where the description is true of the row."""
+        if self.scenes is not None:
+            return np.nonzero(self.scenes.fit(rows))
         if self._only_its_own_fits:
             return np.arange(len(rows)), self.codes[rows]
         return np.nonzero(self.words(rows)[:, self.needs].all(axis=2))

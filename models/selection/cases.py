@@ -44,14 +44,15 @@ def selection_metrics(
     with progress(len(pool.rows), "selecting") as advance:
         for rows in pieces(pool.rows, len(truth.descriptions)):
             table, true = scores(rows), truth.words(rows)
+            fits = truth.scenes.fit(rows) if truth.scenes else None
             for part_cases in drawn.values():
-                part_cases.meet(first, table, true)
+                part_cases.meet(first, table, true, fits)
             first += len(rows)
             advance(len(rows))
     if recorder:
         for part, part_cases in drawn.items():
             part_cases.record(recorder, part, pool)
-    return {part: part_cases.figures() for part, part_cases in drawn.items()}
+    return {part: part_cases.figures(truth.scenes is not None) for part, part_cases in drawn.items()}
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,11 @@ class _Cases:
         self.target = np.zeros(len(self.query))  # the score of the row that should be selected
         self.own, self.every = _Distractors(self.needs.shape), _Distractors(self.needs.shape)
 
-    def meet(self, first: int, table: np.ndarray, true: np.ndarray) -> None:
-        """Take in the scores and the true words of the pool's rows from number `first` on."""
+    def meet(self, first: int, table: np.ndarray, true: np.ndarray, fits: np.ndarray | None) -> None:
+        """Take in the scores and the true words of the pool's rows from number `first` on.
+
+        `fits` says which descriptions are true of those rows, where their words alone do not.
+        """
         met = np.flatnonzero((self.start < first + len(table)) & (first < self.start + self.count))
         if not len(met):
             return
@@ -101,20 +105,24 @@ class _Cases:
 
         is_target = here & (self.candidates[met, None] == self.query)
         self.target += (scores * is_target).sum(axis=0)
-        is_distractor = here & ~has_word.all(axis=0)
+        is_true = has_word.all(axis=0) if fits is None else fits[rows, self.query]
+        is_distractor = here & ~is_true
         self.every.add(first + rows, scores, is_distractor, has_word)
         own = self.in_part[met]
         self.own.add(first + rows[own], scores[own], is_distractor[own], has_word[:, own])
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self, several_objects: bool) -> dict[str, Any]:
         """The part's figures, once it has met all rows."""
-        return {
+        figures = {
             "accuracy": self.own.accuracy(self.target),
             "accuracy_all": self.every.accuracy(self.target),
             "best_word": self.own.best_word(self.query),
             "best_word_all": self.every.best_word(self.query),
-            "descriptions": int(self.in_part.sum()),
         }
+        if several_objects:
+            figures["bag_of_words"] = self.own.bag_of_words()
+            figures["bag_of_words_all"] = self.every.bag_of_words()
+        return {**figures, "descriptions": int(self.in_part.sum())}
 
     def record(self, recorder: Recorder, part: str, pool: _Pool) -> None:
         """Resample both accuracies. A row counts as a case's target, and as a distractor."""
@@ -150,6 +158,7 @@ class _Distractors:
         self.best_place = np.zeros(shape[1], np.int64)  # where one of them is in the pool
         self.second = np.full(shape[1], -np.inf)  # the highest score of all others
         self.with_word = np.zeros(shape, np.int64)  # (words, cases) how many have each word of the query
+        self.with_all_words = np.zeros(shape[1], np.int64)
 
     def add(
         self, places: np.ndarray, scores: np.ndarray, is_distractor: np.ndarray, has_word: np.ndarray
@@ -165,6 +174,7 @@ class _Distractors:
         scores[top] = np.minimum(self.best, scores[top])
         self.best, self.second = best, np.maximum(self.second, scores.max(axis=0))
         self.with_word += (has_word & is_distractor).sum(axis=1, dtype=np.int32)
+        self.with_all_words += (has_word.all(axis=0) & is_distractor).sum(axis=0, dtype=np.int32)
 
     def wins(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each case's win, and whether it counts. A tie among k is 1/k of a win, as by a fair draw."""
@@ -174,6 +184,11 @@ class _Distractors:
         """The share of wins."""
         wins, counted = self.wins(target)
         return float(wins[counted].mean()) if counted.any() else None
+
+    def bag_of_words(self) -> float | None:
+        """The share of wins of one who reads every word but not their order, and then guesses."""
+        counted = np.isfinite(self.best)
+        return float((1 / (1 + self.with_all_words[counted])).mean()) if counted.any() else None
 
     def best_word(self, query: np.ndarray) -> float | None:
         """The share of wins of one who reads each query's most telling word, and guesses among its rows."""

@@ -14,6 +14,7 @@ from leaveout.datagen.support import LeaveoutError, check_range, chunks, part_co
 from leaveout.models.results.intervals import confidence
 from leaveout.models.results.record import Recorder
 from leaveout.models.runs.outside import model_name, save_scores
+from leaveout.models.scoring.binding import binding_metrics
 from leaveout.models.scoring.czsl import czsl_metrics
 from leaveout.models.scoring.scores import Scorer, Scores, finite_scores
 from leaveout.models.scoring.truth import Truth
@@ -37,7 +38,8 @@ def score(
     Args:
         function: `function(rows, descriptions)` gets row numbers and all of the data set's compositions. It
             returns an array or tensor of shape (rows, descriptions), higher where the description fits the
-            row better. It is called several times, on pieces.
+            row better. It is called several times, on pieces. Where descriptions name several objects,
+            some calls add their swaps after the compositions.
         dataset: The data set, or its folder.
         split: The split's name. By default `novel`, else the only one.
         seed: Draws the cases.
@@ -88,6 +90,9 @@ def all_metrics(
     parts = {part: rows[split.labels[rows] == label] for part, label in split.part_labels.items()}
     scores = finite_scores(scorer, truth.descriptions)
     metrics = selection_metrics(truth, parts, scores, seed, recorder=recorder)
+    if truth.scenes is not None:
+        for part, figures in binding_metrics(truth, parts, scorer, recorder).items():
+            metrics[part] = figures | metrics[part]
     record_predictions(truth, scores, recorder)
     for part in parts:
         metrics[part]["rows"] = split.sizes[part]

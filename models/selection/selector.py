@@ -68,6 +68,19 @@ class Job:
         )
 
 
+@dataclass(frozen=True)
+class TakenObject:
+    """Which object of an image a model took for one phrase of a description.
+
+    Attributes:
+        phrase: Such as "red cube".
+        box: The object's left, top, right and bottom, in pixels. None if no object fitted the phrase.
+    """
+
+    phrase: str
+    box: list[int] | None
+
+
 class Selector(ABC):
     """A run's model, with all that lies between it and a data set's rows or a user's candidates."""
 
@@ -94,6 +107,10 @@ class Selector(ABC):
     @abstractmethod
     def candidate_scores(self, description: str, candidates: Sequence[Any]) -> np.ndarray:
         """One score for each of a user's candidates."""
+
+    def taken_objects(self, description: str, candidates: Sequence[Any]) -> list[list[TakenObject]]:
+        """For each candidate, the object taken for each phrase. Empty for a model that finds no objects."""
+        return [[] for _ in candidates]
 
     def figures(self) -> dict[str, Figure]:
         """Pictures of the model, by title."""

@@ -4,7 +4,7 @@ stages:
   render:
     wdir: ../..
     cmd: datagen blender ${blender} --out datasets/blender --overwrite
-    deps: [blender, datagen/sources/blender, datagen/splits, datagen/store]
+    deps: [blender, datagen/sources/blender, datagen/splits, datagen/store, datagen/structures]
     outs:
       - datasets/blender: {cache: false, persist: true}
   ide:
