@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 WITHOUT_BLENDER := symbolic rotation kitchen
 
-.PHONY: repro test lint benchmarks install libraries locks
+.PHONY: repro test lint docs gpu-check benchmarks install libraries locks
 
 repro: install .venv/weights
 	@if .venv/bin/pip show --quiet bpy 2> /dev/null; then HF_HUB_OFFLINE=1 .venv/bin/dvc repro; else \
@@ -13,7 +13,7 @@ repro: install .venv/weights
 		.venv/bin/models report $(WITHOUT_BLENDER:%=runs/%) --out results/report.html > results/tables.md; fi
 	@echo; cat results/tables.md; echo; echo "The report is in results/report.html"
 
-test: lint
+test: lint docs
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install
@@ -21,6 +21,13 @@ lint: install
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
+
+# The manual as a site, in build/site. A warning fails it.
+docs: install
+	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build
+
+gpu-check: install
+	.venv/bin/python -m benchmarks.gpu_check
 
 benchmarks: install
 	.venv/bin/python -m benchmarks

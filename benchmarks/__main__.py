@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks.result import Result
+from benchmarks.result import HEADER, line
 from leaveout.datagen.terminal import note, run_command
 
 TOPICS = (
@@ -25,14 +25,6 @@ TOPICS = (
 )
 
 
-def line(result: Result) -> str:
-    """A row of the table."""
-    bounds = [f"{sign} {x:g}" for sign, x in (("≥", result.at_least), ("≤", result.at_most)) if x is not None]
-    verdict = "" if not bounds else "met" if result.met else "**missed**"
-    value = f"{result.value:,.{2 if result.value < 10 else 1}f} {result.unit}"
-    return f"| {' | '.join([result.job, result.beside, value, ', '.join(bounds), verdict, result.detail])} |"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of: {', '.join(TOPICS)}")
@@ -40,7 +32,7 @@ def main() -> None:
     if unknown := set(topics) - set(TOPICS):
         parser.error(f"there is no topic {', '.join(sorted(unknown))}. Use: {', '.join(TOPICS)}")
     print(f"{platform.machine()}, {os.cpu_count()} cores; data is synthetic unless a line says real.\n")
-    print("| job | beside | result | target | | measured |\n|---|---|---|---|---|---|", flush=True)
+    print(HEADER, flush=True)
     for topic in topics:
         note(f"Measuring {topic} ..")
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,11 @@
 import re
+import runpy
 import sys
 from pathlib import Path
 
 import pytest
+
+import leaveout
 
 ROOT = Path(__file__).parent.parent
 
@@ -22,26 +25,35 @@ def test_the_readmes_tour_runs(cli, tmp_path):
         assert picture in page
 
 
-@pytest.mark.parametrize(
-    "page, printed",
-    [("README.md", "0."), ("docs/sources/adding.md", "loud high"), ("docs/evaluation.md", "0.")],
-)
-def test_python_examples_run(cli, tmp_path, page, printed):
+def test_the_tutorial_gives_the_figures_that_it_shows(cli, tmp_path):
+    done = cli("bash", "-ec", "".join(blocks("docs/tutorial.md", "sh")))
+    assert blocks("docs/tutorial.md", "text")[0].strip() in " ".join(done.stdout.split())
+    shown = re.findall(r"^\| `(ide.*?)` \| (\S+) \| (\S+) \|", (ROOT / "docs/tutorial.md").read_text(), re.M)
+    assert len(shown) == 2
+    for model, *figures in shown:
+        scores = leaveout.Run(tmp_path / "runs/toy" / model).metrics["test_novel"]
+        assert [scores["accuracy"], scores["accuracy_all"]] == pytest.approx(
+            list(map(float, figures)), abs=0.02
+        )
+    for file in ("toy-preview.png", "pictures/information-gain.png", "report.html"):
+        assert (tmp_path / file).stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/evaluation.md"])
+def test_python_examples_print_a_high_accuracy(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "example.py").write_text(blocks(page, "python")[0])
-    assert printed in cli(sys.executable, "example.py").stdout
+    runpy.run_path("example.py", run_name="__main__")
+    assert 0.9 < float(capsys.readouterr().out.split()[-1]) <= 1
 
 
-def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
-    ]
-    assert links
-    for page, link in links:
-        file, _, anchor = link.partition("#")
-        target = page.parent / file if file else page
-        assert target.exists(), f"{page.name}: {link}"
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-            assert anchor in anchors, f"{page.name}: {link}"
+def test_the_example_of_a_source_runs(cli, tmp_path):
+    (tmp_path / "example.py").write_text(blocks("docs/sources/adding.md", "python")[0])
+    assert "loud high" in cli(sys.executable, "example.py").stdout
+
+
+def test_the_readmes_links_lead_somewhere():
+    """`make docs` checks those of the manual."""
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / "README.md").read_text())
+    assert len(links) > 20
+    assert [link for link in links if not (ROOT / link).exists()] == []

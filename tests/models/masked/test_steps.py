@@ -12,7 +12,7 @@ from leaveout.models.masked.artnet import ARTNet
 from leaveout.models.masked.config import CONFIGS, MaskedConfig
 from leaveout.models.masked.corpus import Corpus
 from leaveout.models.masked.regions import Features
-from leaveout.models.training.loop import Updater, Step
+from leaveout.models.training.loop import Step, Updater
 
 # On CUDA each of these makes the CPU wait: its result is a Python value, or has a shape that values decide.
 WAITING = ("_local_scalar_dense", "nonzero", "unique", "masked_select", "bincount", "equal", "_pack_padded")
