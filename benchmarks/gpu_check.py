@@ -33,6 +33,7 @@ CASES: list[tuple[str, str, str, dict[str, Any]]] = [
     ("vae", "renders", "rmse", {}),
     ("zero-shot", "renders", "accuracy_all", {"backbone": SIGLIP}),
     ("ide-prior", "renders", "accuracy_all", {"backbone": SIGLIP}),
+    ("ide-objects", "scenes", "attribute_swap", {}),
     ("count", "kitchen", "top5", {}),
     ("probe", "kitchen", "top5", {}),
     ("bert", "kitchen", "top5", _QUICK),
@@ -124,6 +125,8 @@ def main() -> None:
         scratch, failed = Path(folder), False
         leaveout.generate(leaveout.Toy(n=1800), scratch / "toy")
         leaveout.generate(leaveout.Epic(demo_actions=160), scratch / "kitchen")
+        scenes = leaveout.Blender(objects=2, n=80, quality="draft", resolution="160x120", device=device)
+        leaveout.generate(scenes, scratch / "scenes")
         for result in (render(scratch, device), *train(scratch, device)):
             print(line(result))
             failed |= not result.met
