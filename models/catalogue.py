@@ -47,6 +47,7 @@ _ENTRIES = [  # in the order of the report's tables
     Entry("ide", "selection", "leaveout.models.selection.ide:Ide", format=1),
     Entry("ide-joint", "selection", "leaveout.models.selection.ide_joint:IdeJoint", format=1),
     Entry("ide-objects", "selection", "leaveout.models.selection.ide_objects:IdeObjects"),
+    Entry("ide-prior", "selection", "leaveout.models.selection.ide_prior:IdePrior"),
     Entry("toy-clip", "selection", "leaveout.models.selection.toy_clip:ToyClip", format=1),
     Entry("zero-shot", "selection", "leaveout.models.selection.zero_shot:ZeroShot", format=1),
     Entry("probe", "selection", "leaveout.models.selection.probe:Probe"),

@@ -117,16 +117,18 @@ class IdeJoint(FeatureModel):
         """Fit the model in one pass over the training rows."""
         self.solve(measure(examples), examples.descriptions)
 
-    def solve(self, moments: Moments, descriptions: Sequence[str]) -> None:
-        """Fit the model from the training rows' moments."""
+    def solve(self, moments: Moments, descriptions: Sequence[str], ridge: float = 0.0) -> None:
+        """Fit the model from the training rows' moments. `ridge` is the penalty on the squared effects."""
         has = torch.tensor(self.vocabulary.indicators(descriptions), dtype=torch.float64)
         together = has.T @ (moments.count[:, None] * has)  # (words, words): rows with both
         totals = has.T @ moments.total
         # Every colour's effect can rise by what every shape's falls; the pseudo-inverse takes the least.
-        effects = torch.linalg.pinv(together, hermitian=True, rtol=1e-12) @ totals
+        penalised = together + ridge * torch.eye(len(together))
+        effects = torch.linalg.pinv(penalised, hermitian=True, rtol=1e-12) @ totals
 
         rows, unit = float(moments.count.sum()), torch.eye(len(moments.centre), dtype=torch.float64)
-        covariance = (moments.products - totals.T @ effects) / rows + self.config.std_floor**2 * unit
+        explained = (totals + ridge * effects).T @ effects
+        covariance = (moments.products - explained) / rows + self.config.std_floor**2 * unit
         check_noise(covariance.diag())
         std = covariance.diag().sqrt()
         shrinkage = self.config.shrinkage

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaveout import datagen
-from leaveout.datagen.support import LeaveoutError
+from leaveout.datagen.support import ARTICLES, LeaveoutError
 from leaveout.models.backbones import Backbone, text_features
 from leaveout.models.runs.run import Run
 
@@ -54,6 +54,20 @@ class Prompts:
         """The prompt of a description."""
         words = [self.spelling.get(word, word) for word in description.split()]
         return self.template.replace("{}", " ".join(words))
+
+    def read(self, typed: str) -> str:
+        """What a user typed, such as "A sky blue shirt", in the data set's words: "sky-blue shirt"."""
+        text = f" {' '.join(typed.split())} "
+        for word, written in sorted(self.spelling.items(), key=lambda pair: -len(pair[1])):
+            text = re.sub(
+                f" {re.escape(written)} ", f" {word} ".replace("\\", r"\\"), text, flags=re.IGNORECASE
+            )
+        words = text.split()
+        if words[1:] and words[0].casefold() in ARTICLES:
+            del words[0]
+        if not words:
+            raise LeaveoutError('the description has no words.\nGive one such as "red cube".')
+        return " ".join(word if word in self.spelling else word.casefold() for word in words)
 
     def embed(self, descriptions: Sequence[str], backbone: Backbone) -> np.ndarray:
         """(descriptions, dims) unit vectors, through the cache."""

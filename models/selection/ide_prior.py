@@ -1,0 +1,209 @@
+"""`ide-prior`: IDE's additive fit, with a text model's knowledge as its prior.
+
+    score(picture, description) = log N(features; the sum of the words' effects, covariance)
+                                  + text_weight × cosine(picture, prompt)
+
+The first term is `ide-joint`'s, with a ridge. It knows this data set's pictures and its use of each word, but
+only from a few rows. The second is zero-shot's, and knows how words combine. Both are linear in the backbone's
+features, so their sum is again a Gaussian, whose prototype has moved towards the prompt's embedding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+
+from leaveout import datagen
+from leaveout.datagen.support import LeaveoutError, check_range, note
+from leaveout.models import backbones
+from leaveout.models.runs.run import Run
+from leaveout.models.scoring.czsl import czsl_figures
+from leaveout.models.scoring.scores import Scores
+from leaveout.models.scoring.truth import Truth
+from leaveout.models.selection.candidates import keep_picture_size, sized_like_training
+from leaveout.models.selection.examples import Examples, measure
+from leaveout.models.selection.ide_joint import IdeJoint, IdeJointConfig
+from leaveout.models.selection.own_features import features_fingerprint, read_features
+from leaveout.models.selection.prompts import DEFAULT_PROMPT, Prompts, check_prompt, unit_vectors
+from leaveout.models.selection.selector import Job, Selector
+from leaveout.models.selection.trials import Trial, validation_trials
+from leaveout.models.training.devices import rank
+from leaveout.models.training.loop import check_training_rows
+from leaveout.models.words import Vocabulary
+
+DEFAULT_BACKBONE = "google/siglip2-base-patch16-224"
+TEXT_WEIGHTS = (0, 100, 200, 400, 600, 900, 1300, 2000, 4000, 10_000, 100_000)
+USUAL_TEXT_WEIGHT = 600  # where trials tie, or there are none
+
+
+@dataclass(frozen=True)
+class IdePriorConfig:
+    """The defaults are chosen on validation pairs; see docs/photos.md."""
+
+    prompt: str = DEFAULT_PROMPT
+    text_weight: float | None = None  # null chooses it on compositions that are held out of training
+    ridge: float = 3.0  # each word's effect shrinks as if it had so many more rows of no effect
+    shrinkage: float = 0.65  # of the residuals' correlations towards 0
+
+    def __post_init__(self) -> None:
+        check_prompt(self.prompt)
+        check_range("text_weight", self.text_weight or 0, 0, 1e9)
+        check_range("ridge", self.ridge, 0, 1e9)
+        check_range("shrinkage", self.shrinkage, 0, 1)
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A data set as `ide-prior` sees it."""
+
+    truth: Truth
+    pictures: np.ndarray  # (rows, dims) unit vectors
+    texts: np.ndarray  # (descriptions, dims) unit vectors
+    features: np.ndarray  # (rows, width) for the fit: the pictures' vectors, or the user's own
+
+
+def fit_effects(data: Embedded, rows: np.ndarray, config: IdePriorConfig) -> IdeJoint:
+    """The additive model of some rows."""
+    descriptions, codes, width = data.truth.descriptions, data.truth.codes, data.features.shape[1]
+    net = _additive_model(config, [descriptions[code] for code in np.unique(codes[rows])], width)
+    examples = Examples(data.features.__getitem__, width, descriptions, codes, rows, rows[:0])
+    net.solve(measure(examples), descriptions, config.ridge)
+    return net
+
+
+def trial_aucs(data: Embedded, trial: Trial, config: IdePriorConfig) -> list[float]:
+    """The AUC at each of `TEXT_WEIGHTS`, of a model that is fitted on the trial's training rows."""
+    net, rows = fit_effects(data, trial.train, config), trial.scored
+    likelihood = net.scores(torch.tensor(data.features[rows]).double(), net.queries(data.truth.descriptions))
+    cosines = data.pictures[rows] @ data.texts.T
+
+    def auc(table: np.ndarray) -> float:
+        def scores(some: np.ndarray) -> np.ndarray:
+            return table[np.searchsorted(rows, some)]
+
+        return czsl_figures(data.truth, rows, scores, trial.novel, trial.absent)["auc"]
+
+    return [auc(likelihood.numpy() + weight * cosines) for weight in TEXT_WEIGHTS]
+
+
+def choose_text_weight(data: Embedded, trials: Sequence[Trial], config: IdePriorConfig) -> float:
+    """The weight with the best mean AUC. Seen compositions alone would put all the weight on the fit."""
+    if not trials:
+        if rank() == 0:
+            note(f"The split has too little to validate on, so text_weight is {USUAL_TEXT_WEIGHT}.")
+        return USUAL_TEXT_WEIGHT
+    aucs = np.mean([trial_aucs(data, trial, config) for trial in trials], axis=0)
+    best = [weight for weight, auc in zip(TEXT_WEIGHTS, aucs, strict=True) if auc >= aucs.max() - 1e-9]
+    return min(best, key=lambda weight: abs(weight - USUAL_TEXT_WEIGHT))
+
+
+class IdePrior(Selector):
+    """The fit has a closed form and runs on the CPU. Only the backbone uses the device."""
+
+    Config = IdePriorConfig
+
+    def __init__(self, run: Run, device: torch.device) -> None:
+        self.run, self.device, self.prompts = run, device, Prompts.load(run)
+        names = run.load_json("names")
+        self.text_weight: float = names["text_weight"]
+        self.net = _additive_model(run.settings(IdePriorConfig), names["descriptions"], names["width"])
+        run.load_weights(self.net)
+        self.seen_texts = run.load_tensors("texts")["seen"].numpy()
+
+    @classmethod
+    def load(cls, run: Run, device: torch.device) -> IdePrior:
+        return cls(run, device)
+
+    @classmethod
+    def train(cls, job: Job) -> Run:
+        dataset, split, config = job.dataset, job.split, job.settings()
+        if job.encoder is not None:
+            raise LeaveoutError(f"{job.model} takes no --encoder.\nGive a --backbone of the CLIP family.")
+        backbones.picture_column(dataset)
+        check_training_rows(split.train)
+        own = None if job.features is None else read_features(job.features, len(dataset))
+        backbone = backbones.load_backbone(job.backbone or DEFAULT_BACKBONE, job.device)
+        truth, prompts = Truth.of(dataset), Prompts.of(dataset, config.prompt)
+        texts = prompts.embed(truth.descriptions, backbone)  # a wrong model leaves no run behind
+        inputs = {"backbone": backbone.fingerprint}
+        if own is not None:
+            inputs["features"] = features_fingerprint(own)
+
+        with job.start(config, inputs) as run:
+            if run.finished:
+                return run
+            backbones.keep_backbone(run, backbone)
+            keep_picture_size(run, dataset)
+            prompts.save(run)
+            if own is not None:
+                run.save_tensors("features", {"features": torch.from_numpy(own)})
+            pictures = unit_vectors(backbones.row_features(dataset, backbone))
+            data = Embedded(truth, pictures, texts, pictures if own is None else own)
+            weight = config.text_weight
+            if weight is None:
+                weight = choose_text_weight(data, validation_trials(truth, split, run.seed), config)
+            net = fit_effects(data, split.train, config)
+            names = {"descriptions": net.vocabulary.descriptions, "width": net.width, "text_weight": weight}
+            run.save_json("names", {"format": 2, **names})
+            run.save_tensors("weights", net.state_dict())
+            run.save_tensors("texts", {"seen": torch.from_numpy(texts[np.unique(truth.codes[split.train])])})
+            selector = cls(run, job.device)
+            selector.backbone = backbone
+            selector.finish(dataset, split)
+        return run
+
+    @cached_property
+    def backbone(self) -> backbones.Backbone:
+        """The model that embeds pictures and prompts."""
+        return backbones.backbone_of(self.run, self.device)
+
+    def labels(self) -> dict[str, Any]:
+        fitted = sum(parameter.numel() for parameter in self.net.parameters())
+        parameters = fitted + backbones.parameter_count(self.backbone)
+        return {"pretrained": self.backbone.name, "parameters": parameters, "text_weight": self.text_weight}
+
+    def row_scores(self, dataset: datagen.Dataset, descriptions: Sequence[str]) -> Scores:
+        features = pictures = unit_vectors(backbones.row_features(dataset, self.backbone))
+        if "features" in self.run.record["inputs"]:
+            features = self.run.load_tensors("features")["features"].numpy()
+        scores = self._scorer(descriptions, self.prompts.embed(descriptions, self.backbone))
+        return lambda rows: scores(pictures[rows], features[rows])
+
+    def candidate_scores(self, description: str, candidates: Sequence[Any]) -> np.ndarray:
+        """Any words will do: one that training lacked is left to the text model."""
+        if "features" in self.run.record["inputs"]:
+            raise LeaveoutError(
+                f"{self.run.path} was fitted on your own features, which new pictures lack.\n"
+                "Train without --features to select."
+            )
+        description = self.prompts.read(description)
+        text = unit_vectors(self.backbone.encode_texts([self.prompts.sentence(description)]))
+        pictures = unit_vectors(self.backbone.encode(sized_like_training(self.run, candidates)))
+        return self._scorer([description], text)(pictures, pictures)[:, 0]
+
+    def _scorer(self, descriptions: Sequence[str], texts: np.ndarray) -> Callable[..., np.ndarray]:
+        """From pictures and features to the log odds of each description against the training descriptions.
+
+        Without that background, a typical picture would score high for every description.
+        """
+        asked, seen = self.net.queries(descriptions), self.net.queries(self.net.vocabulary.descriptions)
+
+        def scores(pictures: np.ndarray, features: np.ndarray) -> np.ndarray:
+            def joined(queries: Any, embeddings: np.ndarray) -> torch.Tensor:
+                likelihood = self.net.scores(torch.tensor(features).double(), queries)
+                return likelihood.add_(torch.from_numpy(pictures @ embeddings.T), alpha=self.text_weight)
+
+            background = joined(seen, self.seen_texts).logsumexp(dim=1, keepdim=True)
+            return joined(asked, texts).sub_(background).float().numpy()
+
+        return scores
+
+
+def _additive_model(config: IdePriorConfig, descriptions: Sequence[str], width: int) -> IdeJoint:
+    settings = IdeJointConfig(ranking="distance", shrinkage=config.shrinkage)
+    return IdeJoint(settings, Vocabulary(descriptions), width)
