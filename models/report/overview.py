@@ -1,8 +1,10 @@
 """What a report opens with: one table and one chart of each data set's main figure."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.transforms import blended_transform_factory
 
 from leaveout.models.report.comparison import paired_difference
 from leaveout.models.report.document import Cell, Picture, Table, difference_cell, estimate_cell
@@ -61,14 +63,22 @@ def overview_table(ranked: list[Ranking]) -> Table:
 def overview_chart(ranked: list[Ranking]) -> Picture:
     """A dot and an interval for every model, under a heading for each data set."""
     lines = sum(len(each.places) + 1.4 for each in ranked)
-    figure = Figure(figsize=(6.4, 0.6 + 0.2 * lines), layout="constrained")
+    figure = Figure(figsize=(5.8, 0.6 + 0.2 * lines), layout="constrained")
     axes = figure.subplots()
     models = list(dict.fromkeys(place[0].first.run.model for each in ranked for place in each.places))
+    from_the_left_edge = blended_transform_factory(figure.transFigure, axes.transData)
     line, ticks = 0.0, {}
     for each in ranked:
         heading = f"{each.study.caption}: {each.figure_title}"
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        axes.text(0, line, heading, size=8.5, weight="bold", va="center", bbox=box, parse_math=False)
+        style: dict[str, Any] = {
+            "size": 8.5,
+            "weight": "bold",
+            "va": "center",
+            "parse_math": False,
+            "in_layout": False,
+        }
+        axes.text(0.005, line, heading, transform=from_the_left_edge, bbox=box, **style)
         for contender, estimate in each.places:
             line += 1
             ticks[line] = contender.label

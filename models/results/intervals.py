@@ -6,18 +6,16 @@ A *repeat* is one seed's or one fold's `Jackknife` of a figure. The figure is th
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import NormalDist, fmean
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtri, stdtrit
 
 from leaveout.models.results.jackknife import BLOCKS, Jackknife
 from leaveout.models.results.record import RowResults
 
 ALPHA = 0.05
-_Z = -float(ndtri(ALPHA / 2))
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _SMALLEST_P = 1e-12
 
 
@@ -81,6 +79,8 @@ def difference(first: Sequence[Jackknife], second: Sequence[Jackknife], *, paire
         second: Those of the second.
         paired: Whether the repeats correspond one to one, as folds do.
     """
+    from scipy.optimize import brentq  # here, as every command that opens a run imports this module
+
     mean = _subtract(mean_of(second), mean_of(first))
     samples = [list(map(_subtract, second, first))] if paired else [first, second]
     rows = min(_effective_rows(mean_of(first)), _effective_rows(mean_of(second)))
@@ -126,6 +126,8 @@ def _margin(mean: Jackknife, samples: Sequence[Sequence[Jackknife]], alpha: floa
 
 
 def _quantile(degrees: int, alpha: float) -> float:
+    from scipy.special import stdtrit
+
     return -float(stdtrit(max(1, degrees), alpha / 2))
 
 

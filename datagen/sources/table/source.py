@@ -85,8 +85,8 @@ class Table:
 
         reader = LabelReader(self.keep_case, self.not_missing, notes)
         labels = {name: table.column(name) for name in self.words}
-        as_exported = export is not None and self.words == ("composition",)
-        texts = {"composition": list(labels["composition"]) if as_exported else reader.from_columns(labels)}
+        as_exported = export is not None and dimension_names(self.words) == ["composition"]
+        texts = {"composition": list(labels[self.words[0]]) if as_exported else reader.from_columns(labels)}
         if self.group:
             labels[self.group] = table.column(self.group)
             texts["group"] = reader.present(self.group, labels[self.group])
