@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from leaveout.models.api import taken_objects as taken_objects
     from leaveout.models.api import train as train
     from leaveout.models.api import train_seeds as train_seeds
-    from leaveout.models.captions import score_captions as score_captions
+    from leaveout.models.captions.scoring import score_captions as score_captions
     from leaveout.models.catalogue import register_model as register_model
     from leaveout.models.cli import models_command as models_command
     from leaveout.models.encoders import cut_out as cut_out

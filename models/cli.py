@@ -171,7 +171,7 @@ def captions(
     as_json: Json = False,
 ) -> None:
     """Score true captions against false ones, as in SugarCrepe and Winoground."""
-    from leaveout.models.captions import score_captions
+    from leaveout.models.captions.scoring import score_captions
 
     _show(
         score_captions(file, run, backbone=backbone, images=images, encoding=encoding, device=device), as_json

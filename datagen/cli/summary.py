@@ -4,6 +4,7 @@ from leaveout.datagen.corrections import missed_corrections
 from leaveout.datagen.splits.phrases import quoted
 from leaveout.datagen.store.dataset import Dataset
 from leaveout.datagen.store.split import Split
+from leaveout.datagen.structures.parsing import structures_of
 
 
 def dataset_lines(dataset: Dataset) -> list[str]:
@@ -36,6 +37,8 @@ def split_lines(split: Split) -> list[str]:
     sizes = ", ".join(f"{part} {n:,}" for part, n in split.sizes.items() if n or part != "unused")
     nothing = 'No description is held out. To choose some, use --leave-out "WORDS" or datagen split --method.'
     held = f"Held out: {quoted(split.held_out)}" if split.held_out else nothing
+    if split.recipe.leave_out and len(split.held_out) > 12 and structures_of(split.held_out) is not None:
+        held = f"Held out: {len(split.held_out):,} descriptions, for {quoted(split.recipe.leave_out)}"
     details = [held, *split.notes]
     if split.val_held_out:
         details.insert(1, f"Held out for validation: {quoted(split.val_held_out)}")

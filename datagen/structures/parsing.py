@@ -33,6 +33,7 @@ _STRONG = frozenset(_SPELLINGS) - _WEAK
 _ARTICLES = frozenset(("a", "an", "the"))
 _FILLERS = _ARTICLES | {"is", "are", "there", "that", "which"}
 _OPENING = re.compile(r"^(photo|photograph|picture|image|render|rendering) of ")
+_BOTH_SIDES = re.compile(r"^(.+) on (left|right) (?:and )?(.+) on (?!\2)(?:left|right)$")
 _NOT_OF_AN_OBJECT = frozenset(
     ("of", "to", "left", "right", "behind", "between", "not", "no", "or", "without")
 )
@@ -142,7 +143,8 @@ def _words(text: str) -> list[str]:
         parts = [part for part in token.split("-") if part not in _ARTICLES]
         words += parts if " ".join(parts) in _SPELLINGS else [token]
     content = [word for word in words[:-1] if word not in _FILLERS] + words[-1:]
-    return _OPENING.sub("", " ".join(content)).split()
+    plain = _OPENING.sub("", " ".join(content))
+    return _BOTH_SIDES.sub(r"\1 \2 of \3", plain).split()
 
 
 def _parse(text: str, words: list[str]) -> Structure:

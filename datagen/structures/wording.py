@@ -1,5 +1,6 @@
 """Users' descriptions of several objects, checked and brought to one wording for each structure."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ def in_one_wording(compositions: Sequence[str], notes: list[str]) -> list[str]:
     """Give all wordings of a structure the same composition. Those of single things stay as they are."""
     names = sorted(set(compositions) - {""})
     if structures_of(names) is None:
-        _refuse_unknown_relations(names)
+        _refuse_lost_bindings(names)
         return list(compositions)
     structures = {name: parse_description(name) for name in names}
     _refuse_run_on_objects(structures)
@@ -41,24 +42,32 @@ def _refuse_run_on_objects(structures: dict[str, Structure]) -> None:
                 raise Unreadable(name, f'"{phrase[0]}" is an attribute elsewhere, and has no noun here')
 
 
-def _refuse_unknown_relations(names: Sequence[str]) -> None:
-    """Refuse "dog chasing cat" beside "cat chasing dog": as bags of words they would be one description."""
+def _refuse_lost_bindings(names: Sequence[str]) -> None:
+    """Refuse descriptions of the same words that seem to name several objects: as bags they would be one."""
+    nouns = {name.split()[-1] for name in names}
     by_words = defaultdict(set)
     for name in names:
         by_words[tuple(sorted(name.split()))].add(name)
     for alike in by_words.values():
-        for name in sorted(alike) if len(alike) > 1 else ():
+        if len(alike) == 1:
+            continue
+        for name in sorted(alike):
             words = name.split()
-            for start in range(1, len(words) - 1):
-                for stop in range(start + 1, min(start + 4, len(words))):
-                    mirrored = " ".join(words[stop:] + words[start:stop] + words[:start])
-                    if (
-                        mirrored in alike
-                        and words[stop:][-1] != words[:start][-1]
-                        and _is_link(words[start:stop])
-                    ):
-                        link = " ".join(words[start:stop])
-                        raise Unreadable(name, f'"{link}" is no known relation, yet "{mirrored}" occurs too')
+            if link := _mirrored_around(words, alike):
+                raise Unreadable(name, f'"{link}" is no known relation, yet its sides also occur exchanged')
+            if len(words) >= 4 and "and" in words:
+                parse_description(name)  # names the cause, if there is one
+            elif len(words) >= 4 and (inner := nouns.intersection(words[1:-2])):
+                raise Unreadable(name, f'the object "{min(inner)}" is followed by no known relation or "and"')
+
+
+def _mirrored_around(words: list[str], others: set[str]) -> str | None:
+    """The link "chasing", for the words "dog chasing cat" where "cat chasing dog" is among the others."""
+    for start, stop in itertools.combinations(range(1, len(words)), 2):
+        mirrored = words[stop:] + words[start:stop] + words[:start]
+        if " ".join(mirrored) in others and mirrored != words and _is_link(words[start:stop]):
+            return " ".join(words[start:stop])
+    return None
 
 
 def _is_link(words: list[str]) -> bool:

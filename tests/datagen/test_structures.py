@@ -31,6 +31,7 @@ SCENES = [
                 "A blue sphere to the right of a red cube.",
                 "the red cube is on the left side of the blue sphere",
                 "a photo of a RED CUBE left-of a blue sphere",
+                "a blue sphere on the right and a red cube on the left",
                 "blue_sphere_right_of_red_cube",
             ],
         ),
@@ -143,6 +144,8 @@ def test_a_caption_that_cannot_be_read_is_refused(tmp_path, captions, message):
 def test_mirrored_captions_with_an_unknown_relation_are_refused_and_reordered_attributes_are_not():
     with pytest.raises(LeaveoutError, match='"chasing" is no known relation'):
         in_one_wording(["dog chasing cat", "cat chasing dog"], [])
+    with pytest.raises(LeaveoutError, match='"cube" is followed by no known relation'):
+        in_one_wording(["red cube blue ball", "blue cube red ball", "red ball blue cube"], [])
     assert in_one_wording(["big red cube", "cube red big"], []) == ["big red cube", "cube red big"]
 
 

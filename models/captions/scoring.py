@@ -15,10 +15,10 @@ import numpy as np
 from leaveout.datagen.support import LeaveoutError, progress
 from leaveout.models import backbones
 from leaveout.models.api import selection_run
+from leaveout.models.captions.files import read_caption_pairs
 from leaveout.models.runs.run import Run
 from leaveout.models.scoring.binding import wins
 from leaveout.models.selection.candidates import as_images
-from leaveout.models.selection.caption_files import read_caption_pairs
 from leaveout.models.selection.prompts import unit_vectors
 from leaveout.models.selection.task import load_selector
 from leaveout.models.training.devices import pick_device
