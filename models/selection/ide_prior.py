@@ -3,9 +3,9 @@
     score(picture, description) = log N(features; the sum of the words' effects, covariance)
                                   + text_weight × cosine(picture, prompt)
 
-The first term is `ide-joint`'s, with a ridge. It knows this data set's pictures and its use of each word, but
-only from a few rows. The second is zero-shot's, and knows how words combine. Both are linear in the backbone's
-features, so their sum is again a Gaussian, whose prototype has moved towards the prompt's embedding.
+The first term is `ide-joint`'s, with a ridge. It knows this data set's pictures and its use of each word,
+but only from a few rows. The second is zero-shot's, and knows how words combine. The cosine is linear in the
+backbone's features, so the sum is again a Gaussian, whose prototype has moved towards the prompt's embedding.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Trials of composing, to choose a setting on. They hold no test row, and no test description as a candidate."""
+"""Trials of composing, to choose a setting on. No test row and no test description takes part."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -69,11 +69,11 @@ def test_ide_adds_to_each_latent_the_floor_that_its_run_records(vae, drawings, t
 
 def test_an_encoder_goes_with_the_run_that_it_served(vae, drawings, tmp_path):
     run = models.train("ide", drawings, tmp_path / "run", encoder=vae.path)
-    assert "MIG" in models.write_report([run.path], tmp_path / "report.html")
+    assert "| mig " in models.write_report([run.path], tmp_path / "report.html")
     features = np.random.default_rng(0).random((len(drawings), 3))
     models.train("ide", drawings, run.path, features=features, overwrite=True)
     assert not (run.path / "encoder").exists()
-    assert "MIG" not in models.write_report([run.path], tmp_path / "report.html")
+    assert "| mig " not in models.write_report([run.path], tmp_path / "report.html")
 
 
 def test_the_seed_decides_the_weights(drawings, tmp_path):
@@ -129,7 +129,7 @@ def test_a_report_draws_an_encoder_from_other_data_but_omits_its_scores(vae, dra
     other = datagen.generate(described(rows["composition"], image=rows["image"]), tmp_path / "other")
     for dataset, scored in ((drawings, True), (other, False)):
         run = models.train("ide", dataset, tmp_path / f"run {scored}", encoder=vae.path)
-        assert ("MIG" in models.write_report([run.path], tmp_path / "report.html")) == scored
+        assert ("| mig " in models.write_report([run.path], tmp_path / "report.html")) == scored
         assert "Latent traversals" in (tmp_path / "report.html").read_text()
 
 

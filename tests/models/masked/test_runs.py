@@ -139,6 +139,7 @@ def test_two_processes_take_the_steps_of_one_and_score_each_row_once(kitchen, ti
         "eps": 1e-4,
         "mask_regions": 0.4,
         "mask_composition": 0.5,
+        "drop_features": 0,  # like all dropout, it is drawn by each process
     }
     joint = settings | {"batch_size": 2 * size}
     one = models.train("artnet", kitchen, tmp_path / "one", device="cpu", config="small", settings=joint)

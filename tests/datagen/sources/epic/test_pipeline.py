@@ -1,13 +1,11 @@
 import os
 import shutil
-from pathlib import Path
 
 import yaml
 
 import datagen
 from leaveout.datagen.sources.epic.kitchen import write_kitchen
-
-ROOT = Path(datagen.__file__).parent.parent
+from tests.conftest import ROOT
 
 
 def test_data_dvc_brings_the_pinned_annotations_and_the_pipeline_extracts(tmp_path, cli, monkeypatch):
