@@ -13,19 +13,13 @@ from leaveout.datagen.terminal import note
 
 EncodingOption = Annotated[
     str | None,
-    Option(metavar="NAME", help="The table's text encoding, such as cp1250.", show_default="detected"),
+    Option(metavar="NAME", help="The table's text encoding, such as cp1250.", show_default="UTF or cp1252"),
 ]
 
-_UNMARKED = ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")  # without a byte-order mark
-_CANDIDATES = (
-    *("utf_8", "utf_16", "utf_32", *_UNMARKED),
-    *("cp1252", "cp1254", "cp1250", "iso8859_2", "cp1251", "cp1253", "cp1255", "cp1256"),
-    *("cp932", "gb18030", "cp949", "big5"),
-)
-# A table has few words, so a reading must have this much less "chaos" than Windows-1252's to be believed.
-_MARGINS = {"cp1254": 0.05, "gb18030": 0.2, "cp949": 0.2, "cp1250": 0.9, "iso8859_2": 0.9}
-_USUAL_MARGIN = 0.6
-_SAMPLE_BYTES = 8000
+# A table has too few words to tell one code page from the next: given a free choice, charset-normalizer reads
+# "crème" as "crčme". So it chooses among UTF and Windows-1252, and any other encoding needs the option.
+_NARROW = ["utf_8", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]  # a comma has zero bytes
 _BETWEEN_WORDS = r'[ ,;|"\t\r\n]'
 
 
@@ -35,7 +29,7 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     Args:
         data: The file's content.
         path: Where it is from, for messages.
-        encoding: Any name that Python knows. By default charset-normalizer finds it.
+        encoding: Any name that Python knows. By default it is UTF or Windows-1252.
     """
     encoding = encoding or _detect(data, path)
     try:
@@ -54,37 +48,16 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 
 
 def _detect(data: bytes, path: Path) -> str:
-    """Of charset-normalizer's readings: UTF-8, or else the one with the fewest labels and the least chaos."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(
-        data,
-        steps=1,
-        chunk_size=_SAMPLE_BYTES,
-        threshold=math.inf,
-        cp_isolation=list(_CANDIDATES),
-        preemptive_behaviour=False,
-    )
-    rank = {}
-    for match in matches:
-        encoding = min(match.could_be_from_charset, key=_CANDIDATES.index)
-        sample = data[: 10 * _SAMPLE_BYTES].decode(encoding, "ignore")
-        has_lines = "\n" in sample or "\r" in sample
-        if "\0" not in sample and (has_lines or encoding not in _UNMARKED):
-            rank[encoding] = _labels(sample) + match.chaos
-    if not rank:
-        raise LeaveoutError(f"{path.name} is not a CSV, TSV or xlsx table.\nSave it as xlsx, or as CSV.")
-    if "utf_8" in rank:
-        return "utf_8"
-    best = min(rank, key=rank.__getitem__)
-    lead = rank.get("cp1252", math.inf) - rank[best]
-    return best if lead > _MARGINS.get(best, _USUAL_MARGIN) else "cp1252"
-
-
-def _labels(text: str) -> int:
-    """How many words differ in more than case. A wrong encoding parts Turkish "İnce" from "ince"."""
-    folded = text.replace("İ", "i").replace("ı", "i").casefold()
-    return len(set(re.split(r"[\0-?]+", folded)))
+    readings = from_bytes(data, cp_isolation=_WIDE if b"\0" in data else _NARROW, threshold=math.inf)
+    tables = [each.encoding for each in readings if "\0" not in str(each)]  # the likeliest comes first
+    if not tables:
+        raise LeaveoutError(
+            f"{path.name} is not a CSV, TSV or xlsx table, or is in neither UTF nor Windows-1252.\n"
+            "Save it as xlsx or as CSV in UTF-8, or name its encoding with --encoding."
+        )
+    return "utf_8" if "utf_8" in tables else tables[0]
 
 
 def _examples(text: str) -> str:

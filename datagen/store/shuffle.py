@@ -1,4 +1,8 @@
-"""A shuffle of any length in constant memory."""
+"""A shuffle of any length in constant memory.
+
+numpy's permutation would take 80 MB for ten million rows, as much again as reading them does. And a seed
+must give the order that it gave in earlier releases.
+"""
 
 from collections.abc import Iterator
 

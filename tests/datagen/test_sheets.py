@@ -57,17 +57,14 @@ def test_lines_are_the_files_own(tmp_path):
     assert list(sheet.records("note", "videoid")) == [(4, ["two\nlines", "1"]), (7, ["x", "2"])]
 
 
-def test_another_alphabet_is_detected_and_named_once(tmp_path, capsys):
-    rows = [["красный", "большой деревянный куб"], ["зелёный", "маленький резиновый шар"]] * 5
+def test_an_encoding_that_is_not_utf_is_named_once(tmp_path, capsys):
     for _ in range(2):
-        assert read(tmp_path, saved([["цвет", "форма"], *rows], ";").encode("cp1251")).rows == rows
-    assert (
-        capsys.readouterr().err.count('table.csv was read as cp1251, not UTF-8, which gives "зелёный"') == 1
-    )
+        read(tmp_path, "color,shape\ngrün,Würfel\n".encode("cp1252"))
+    assert capsys.readouterr().err.count('table.csv was read as cp1252, not UTF-8, which gives "grün"') == 1
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-@pytest.mark.parametrize("word", ["crème", "maçã", "piña", "rød", "rauður", "Größe", "bœuf", "5 µm", "£5"])
+@pytest.mark.parametrize("word", ["crème", "maçã", "rød", "rauður", "Größe", "bœuf", "5 µm", "£5", "12 €"])
 def test_the_shortest_western_table_keeps_its_letters(word, encoding, tmp_path, capsys):
     assert read(tmp_path, f"name,x\n{word},1\n".encode(encoding)).rows == [[word, "1"]]
     assert ("was read as cp1252" in capsys.readouterr().err) == (encoding == "cp1252")
@@ -80,11 +77,19 @@ def test_the_shortest_western_table_keeps_its_letters(word, encoding, tmp_path, 
         (["KIRMIZI", "kırmızı", "mavi"], "cp1254"),
         (["Ťava", "ťava", "červená"], "cp1250"),
         (["Žlutá", "žlutá", "červená"], "iso8859_2"),
+        (["красный", "зелёный"], "cp1251"),
+        (["赤い", "立方体"], "cp932"),
     ],
 )
-def test_no_guess_makes_two_labels_of_one(words, encoding, tmp_path):
+def test_another_encoding_never_passes_unremarked_and_reads_once_named(words, encoding, tmp_path, capsys):
     rows = [[word, "1"] for word in words]
-    assert read(tmp_path, saved([["name", "x"], *rows]).encode(encoding)).rows == rows
+    try:
+        read(tmp_path, saved([["name", "x"], *rows]).encode(encoding))
+        message = capsys.readouterr().err
+    except LeaveoutError as error:
+        message = str(error)
+    assert "--encoding" in message
+    assert read_sheet(tmp_path / "table.csv", encoding=encoding).rows == rows
 
 
 def test_a_named_encoding_settles_what_the_bytes_leave_open(tmp_path, capsys):

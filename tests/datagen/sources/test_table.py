@@ -138,7 +138,9 @@ def test_words_merged_by_case_are_named_and_can_be_kept_apart(tmp_path):
 def test_turkish_capitals_are_the_same_word(tmp_path):
     words = ["KIRMIZI", "kırmızı", "İnce", "ince", "BIG", "big"]
     file = write(tmp_path / "t.csv", [["kind", "x"], *zip(words, range(6), strict=True)], encoding="cp1254")
-    assert generate(file, "kind").manifest.attributes == {"kind": ["big", "ince", "kırmızı"]}
+    assert generate(file, "kind", encoding="cp1254").manifest.attributes == {
+        "kind": ["big", "ince", "kırmızı"]
+    }
 
 
 def test_columns_whose_names_are_alike_stay_apart(tmp_path):
