@@ -15,10 +15,10 @@ from leaveout import datagen
 from leaveout.models import backbones
 from leaveout.models.scoring.truth import Truth
 from leaveout.models.selection import ide_prior
-from leaveout.models.selection.prompts import DEFAULT_PROMPT, Prompts, unit_vectors
+from leaveout.models.selection.prompts import DEFAULT_PROMPT, Prompts
 from leaveout.models.selection.trials import Trial, hold_out
 
-SETTINGS = [{}, {"ridge": 1}, {"ridge": 10}, {"shrinkage": 0.4}, {"shrinkage": 0.85}]
+SETTINGS = [{}, {"ridge": 1}, {"ridge": 10}, {"shrinkage": 0.4}, {"shrinkage": 0.85}, {"whole_action": False}]
 
 
 def untested_trials(dataset: datagen.Dataset, truth: Truth) -> list[Trial]:
@@ -40,15 +40,17 @@ def untested_trials(dataset: datagen.Dataset, truth: Truth) -> list[Trial]:
 def main(path: str) -> None:
     """Print the mean AUC of each setting at each text weight. The last weight is as good as zero-shot."""
     dataset, backbone = datagen.Dataset(path), backbones.load_backbone(ide_prior.DEFAULT_BACKBONE)
-    truth, pictures = Truth.of(dataset), unit_vectors(backbones.row_features(dataset, backbone))
+    truth = Truth.of(dataset)
     texts = Prompts.of(dataset, DEFAULT_PROMPT).embed(truth.descriptions, backbone)
-    data, trials = ide_prior.Embedded(truth, pictures, texts, pictures), untested_trials(dataset, truth)
+    trials = untested_trials(dataset, truth)
     print(f"{len(trials)} trials of {dataset.manifest.provenance.kind} data")
-    print(f"{'text_weight':<22}", *(f"{weight:>6}" for weight in ide_prior.TEXT_WEIGHTS))
+    print(f"{'text_weight':<24}", *(f"{weight:>6}" for weight in ide_prior.TEXT_WEIGHTS))
     for settings in SETTINGS:
         config = replace(ide_prior.IdePriorConfig(), **settings)
+        pictures = ide_prior.picture_vectors(dataset, backbone, config)
+        data = ide_prior.Embedded(truth, pictures, texts, pictures)
         aucs = np.mean([ide_prior.trial_aucs(data, trial, config) for trial in trials], axis=0)
-        print(f"{settings or 'default'!s:<22}", *(f"{auc:6.3f}" for auc in aucs), flush=True)
+        print(f"{settings or 'default'!s:<24}", *(f"{auc:6.3f}" for auc in aucs), flush=True)
 
 
 if __name__ == "__main__":

@@ -49,6 +49,7 @@ class IdePriorConfig:
     text_weight: float | None = None  # null chooses it on compositions that are held out of training
     ridge: float = 3.0  # each word's effect shrinks as if it had so many more rows of no effect
     shrinkage: float = 0.65  # of the residuals' correlations towards 0
+    whole_action: bool = True  # a frame of video stands for the mean of its action's frames
 
     def __post_init__(self) -> None:
         check_prompt(self.prompt)
@@ -65,6 +66,19 @@ class Embedded:
     pictures: np.ndarray  # (rows, dims) unit vectors
     texts: np.ndarray  # (descriptions, dims) unit vectors
     features: np.ndarray  # (rows, width) for the fit: the pictures' vectors, or the user's own
+
+
+def picture_vectors(
+    dataset: datagen.Dataset, backbone: backbones.Backbone, config: IdePriorConfig
+) -> np.ndarray:
+    """(rows, dims) unit vectors. The frames of an action lie in one part, so their mean leaks nothing."""
+    pictures = unit_vectors(backbones.row_features(dataset, backbone))
+    if not (config.whole_action and {"frame", "group"} <= set(dataset.columns)):
+        return pictures
+    actions, action_of_row = dataset.codes("group")
+    totals = np.zeros((len(actions), pictures.shape[1]), pictures.dtype)
+    np.add.at(totals, action_of_row, pictures)
+    return unit_vectors(totals)[action_of_row]
 
 
 def fit_effects(data: Embedded, rows: np.ndarray, config: IdePriorConfig) -> IdeJoint:
@@ -111,7 +125,8 @@ class IdePrior(Selector):
         self.run, self.device, self.prompts = run, device, Prompts.load(run)
         names = run.load_json("names")
         self.text_weight: float = names["text_weight"]
-        self.net = _additive_model(run.settings(IdePriorConfig), names["descriptions"], names["width"])
+        self.config = run.settings(IdePriorConfig)
+        self.net = _additive_model(self.config, names["descriptions"], names["width"])
         run.load_weights(self.net)
         self.seen_texts = run.load_tensors("texts")["seen"].numpy()
 
@@ -142,7 +157,7 @@ class IdePrior(Selector):
             prompts.save(run)
             if own is not None:
                 run.save_tensors("features", {"features": torch.from_numpy(own)})
-            pictures = unit_vectors(backbones.row_features(dataset, backbone))
+            pictures = picture_vectors(dataset, backbone, config)
             data = Embedded(truth, pictures, texts, pictures if own is None else own)
             weight = config.text_weight
             if weight is None:
@@ -168,7 +183,7 @@ class IdePrior(Selector):
         return {"pretrained": self.backbone.name, "parameters": parameters, "text_weight": self.text_weight}
 
     def row_scores(self, dataset: datagen.Dataset, descriptions: Sequence[str]) -> Scores:
-        features = pictures = unit_vectors(backbones.row_features(dataset, self.backbone))
+        features = pictures = picture_vectors(dataset, self.backbone, self.config)
         if "features" in self.run.record["inputs"]:
             features = self.run.load_tensors("features")["features"].numpy()
         scores = self._scorer(descriptions, self.prompts.embed(descriptions, self.backbone))

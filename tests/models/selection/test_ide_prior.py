@@ -11,7 +11,7 @@ import leaveout
 from leaveout.datagen.pictures import load_image
 from leaveout.models.backbones import load_backbone
 from leaveout.models.scoring.truth import Truth
-from leaveout.models.selection.ide_prior import Embedded, IdePriorConfig, choose_text_weight
+from leaveout.models.selection.ide_prior import Embedded, IdePriorConfig, choose_text_weight, picture_vectors
 from leaveout.models.selection.prompts import unit_vectors
 from leaveout.models.selection.trials import validation_trials
 
@@ -40,6 +40,21 @@ def test_the_score_is_a_ridge_fits_likelihood_plus_the_librarys_cosine(clip, act
         expected = joined([meant])[:, 0] - special.logsumexp(joined(seen), axis=1)
         np.testing.assert_allclose(leaveout.select(run.path, typed, images), expected, rtol=1e-3, atol=0.02)
     assert leaveout.evaluate(run.path) == run.metrics
+
+
+def test_a_frame_stands_for_its_whole_action(clip, drawings, tmp_path):
+    files = sorted(drawings[0].glob("*/[0-3].png"))
+    lines = [
+        f"{file},{','.join(file.parent.name.split())},{number // 2}" for number, file in enumerate(files)
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(["file,verb,noun,clip", *lines]))
+    source = leaveout.Actions(drawings[0], labels=tmp_path / "labels.csv", size=32, frames_per_action=2)
+    dataset, backbone = leaveout.generate(source, tmp_path / "data"), load_backbone(clip[0])
+    alone = picture_vectors(dataset, backbone, IdePriorConfig(whole_action=False))
+    actions = dataset.column("group")
+    expected = unit_vectors(np.array([alone[actions == action].mean(axis=0) for action in actions]))
+    assert len(set(actions)) == 18 and np.abs(expected - alone).max() > 1e-3
+    np.testing.assert_allclose(picture_vectors(dataset, backbone, IdePriorConfig()), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("val_novel", [0, 0.2])
