@@ -77,9 +77,18 @@ def draw_frames(figure: Figure, sampler: Sampler) -> float:
                     _tile(figure, load_image(region), left + k * side, bottom, side - 0.04, side - 0.04),
                     color,
                 )
-        where = f"{values['video_id']} at {values['time']:.1f} s, " if "video_id" in values else ""
-        _caption(axes, sampler, row, clip(values["text"], 44), f"{where}{sampler.part(row)}", 9)
+        _caption(axes, sampler, row, clip(values["text"], 44), f"{_moment(values)}{sampler.part(row)}", 9)
     return _MARGIN + down * block
+
+
+def _moment(values: dict[str, Any]) -> str:
+    """Which video and when. Of a long name, the end tells files apart."""
+    if "video_id" not in values:
+        return ""
+    name = values["video_id"]
+    if len(name) > 24:
+        name = f"…{name[-23:]}"
+    return f"{name} at {values['time']:.1f} s, "
 
 
 def _tile(

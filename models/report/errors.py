@@ -98,10 +98,11 @@ def worst_cases(predictions: Predictions) -> list[list[Any]]:
 
 
 def word_grids(answers: Sequence[Answers]) -> Figure:
-    """A grid for each model: a description's last word against its other words."""
+    """A grid for each of the first models: a description's last word against its other words."""
     rows, columns = _grid_words(answers[0])
     side = (1.4 + 0.3 * len(columns), 1.3 + 0.25 * len(rows))
     across = max(1, min(len(answers), int(10.5 // side[0])))
+    answers = answers[: across * max(1, int(13 // side[1]))]  # so that one page holds them legibly
     down = math.ceil(len(answers) / across)
     figure = Figure(figsize=(0.8 + side[0] * across, side[1] * down), layout="constrained")
     for number, each in enumerate(answers, start=1):

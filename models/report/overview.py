@@ -88,7 +88,8 @@ def overview_chart(ranked: list[Ranking]) -> Picture:
             axes.plot(estimate.value, line, "o", color=color, markersize=5)
         line += 1.4
     axes.set_yticks(list(ticks), list(ticks.values()), parse_math=False)
-    axes.set(xlim=(-0.02, 1.02), ylim=(line - 0.7, -0.7))
+    right = 1 if axes.dataLim.xmax > 0.4 else max(0.05, 1.1 * axes.dataLim.xmax)
+    axes.set(xlim=(-0.02 * right, 1.02 * right), ylim=(line - 0.7, -0.7))
     axes.tick_params(length=0, labelsize=8.5)
     axes.spines[:].set_visible(False)
     axes.grid(alpha=0.25)
