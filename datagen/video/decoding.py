@@ -73,11 +73,11 @@ def video_duration(path: Path) -> float:
 def _open(path: Path) -> tuple[Any, Any]:
     """PyAV's container, and its video stream."""
     av = require("av", "epic")
+    # Before version 19, PyAV refuses a video whose title is not UTF-8, unless it is told not to.
+    lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
         # Through a prefix, a name with a colon is never taken for a protocol.
-        container = av.open(
-            f"file:{path}", container_options={"format_whitelist": _DEMUXERS}, metadata_errors="ignore"
-        )
+        container = av.open(f"file:{path}", container_options={"format_whitelist": _DEMUXERS}, **lenient)
     except (av.FFmpegError, OSError) as error:
         raise UnreadableVideo(f"cannot be opened as a video ({error.strerror})") from None
     stream = container.streams.best("video")

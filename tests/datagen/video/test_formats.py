@@ -141,3 +141,14 @@ def test_a_playlist_is_not_followed(tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile real.mp4\n")
     with pytest.raises(UnreadableVideo, match="cannot be opened as a video"):
         video_duration(tmp_path / "list.mp4")
+
+
+def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
+    file = tmp_path / "a.mp4"
+    with av.open(file, "w") as container:
+        container.metadata["title"] = "creme"
+        stream = container.add_stream("mpeg4", rate=25, width=64, height=48)
+        for frame in [av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8))] * 25 + [None]:
+            container.mux(stream.encode(frame))
+    file.write_bytes(file.read_bytes().replace(b"creme", "crème".encode("cp1252")))
+    assert video_duration(file) == pytest.approx(1, abs=0.05)
