@@ -89,7 +89,7 @@ def test_a_grey_object_that_fades_into_the_floor_is_held_whole(draw):
 def test_the_box_is_in_the_pictures_own_pixels(draw, size, box):
     cutout = cut_out(draw("square", (40, 70, 200), box, size=size)[0])
     assert overlap(cutout.box, box) > 0.9
-    assert cutout.crop[16, 0] == pytest.approx([150] * 3, abs=20)
+    assert cutout.crop[16, 0].tolist() == pytest.approx([150] * 3, abs=20)
 
 
 def test_a_blank_picture_is_used_whole():
