@@ -122,6 +122,6 @@ if __name__ == "__main__":
         print(f"| {design.name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
     print(f"\n| rows of toy data | {' | '.join(SELECTION_FIGURES)} |", "|---" * 5 + "|", sep="\n")
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in (90, 900, 9000):
+        for rows in (180, 900, 9000):
             shares = simulate_selection(rows, 400, Path(scratch)).values()
             print(f"| {rows:,} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
