@@ -145,8 +145,8 @@ def evaluate(
         open_world: Add `czsl_open`, whose candidates are all combinations of the words.
         predictions: A CSV file to write, with a line for each row of validation and test.
     """
+    from leaveout.models.rescoring import rescore
     from leaveout.models.results.predictions import write_predictions
-    from leaveout.models.runs.rescoring import rescore
     from leaveout.models.runs.run import Run
 
     path = run.path if isinstance(run, Run) else Path(run)

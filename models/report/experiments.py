@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from leaveout.datagen.support import LeaveoutError, note
+from leaveout.models.rescoring import rescore
 from leaveout.models.results.record import RowResults
 from leaveout.models.runs import seeds
-from leaveout.models.runs.rescoring import rescore
 from leaveout.models.runs.run import Run
 
 Warn = Callable[[str], None]

@@ -117,7 +117,7 @@ def _margin(mean: Jackknife, samples: Sequence[Sequence[Jackknife]], alpha: floa
     squared = 0.0
     for repeats in samples:
         if (count := len(repeats)) > 1:
-            spread = np.var([each.value for each in repeats], ddof=1) / count
+            spread = float(np.var([each.value for each in repeats], ddof=1)) / count
             squared += _quantile(count - 1, alpha) ** 2 * spread
             by_block = np.var([each.shifts for each in repeats], axis=0, ddof=1, dtype=np.float64)
             shared -= float(by_block.sum()) / count
