@@ -4,6 +4,7 @@ import re
 import pytest
 
 import leaveout
+from tests.conftest import ROOT
 
 
 def callables():
@@ -26,6 +27,11 @@ def test_every_argument_of_the_public_interface_is_documented():
         if name.rpartition(".")[2] not in ("plan", "rows"):  # `Source` documents these for every source
             missing += [f"{name}({argument})" for argument in sorted(arguments - described)]
     assert not missing
+
+
+def test_the_manual_lists_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs/api.md").read_text(), re.M)
+    assert set(listed) == set(leaveout.__all__) - {"Loss"}
 
 
 def test_an_unknown_name_is_an_attribute_error():

@@ -169,6 +169,11 @@ def test_two_processes_take_the_steps_of_one_and_score_each_row_once(kitchen, ti
     assert curves[1] == pytest.approx(curves[0], rel=1e-4)
     assert json.loads(done.stdout) == one.metrics
 
+    evaluate = ["models", "eval", "two", "--figures", "pictures", "--device", "cpu"]
+    empty_cache = f"LEAVEOUT_CACHE={tmp_path / 'cache'}"
+    cli("env", "GLOO_SOCKET_IFNAME=lo", empty_cache, *launch, "--no-python", *evaluate)
+    assert (tmp_path / "pictures" / "retrieved-references.png").exists()
+
 
 def test_processes_share_out_the_rows_to_score(trained, monkeypatch):
     run = trained("mm-bert")
