@@ -1,6 +1,5 @@
 """What `make` and pip decide before anything is installed."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -51,8 +50,7 @@ def test_a_machine_without_python_311_gets_one(tmp_path):
 def test_the_locks_that_dvc_writes_leave_git_clean(cli, tmp_path):
     cli("git", "clone", "--quiet", ROOT, tmp_path)
     cli("make", "locks")
-    reported = set(re.findall(r"runs/([\w-]+)", (tmp_path / "dvc.yaml").read_text()))
-    for folder in (tmp_path, *(each for each in tmp_path.glob("pipelines/*") if each.name in reported)):
+    for folder in (tmp_path, *tmp_path.glob("pipelines/*")):
         lock = folder / "dvc.lock"
         assert not lock.exists() or "md5" not in lock.read_text(), f"{lock} was committed with checksums"
         lock.write_text("schema: '2.0'\nstages: {report: {cmd: changed}}\n")
