@@ -39,12 +39,19 @@ def test_the_tutorial_gives_the_figures_that_it_shows(cli, tmp_path):
         assert (tmp_path / file).stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/evaluation.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
 def test_python_examples_print_a_high_accuracy(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "example.py").write_text(blocks(page, "python")[0])
     runpy.run_path("example.py", run_name="__main__")
     assert 0.9 < float(capsys.readouterr().out.split()[-1]) <= 1
+
+
+def test_the_example_of_ones_own_scores_prints_what_it_says(cli, tmp_path):
+    example = blocks("docs/evaluation.md", "python")[0]
+    (tmp_path / "example.py").write_text(example)
+    printed = [f"{float(figure):.2f}" for figure in cli(sys.executable, "example.py").stdout.split()]
+    assert printed == example.rpartition("#")[2].split()
 
 
 def test_the_example_of_a_source_runs(cli, tmp_path):
