@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, uniform_filter
 
 from benchmarks.result import Result
-from leaveout.blender.quality import QUALITIES, Layer, Quality
+from leaveout.blender.quality import QUALITIES, Layer, Quality, quality_for
 from leaveout.blender.shot import Shot
 from leaveout.datagen.sources.blender import Blender
 from leaveout.datagen.sources.blender.process import BlenderProcess
@@ -49,7 +49,7 @@ def speed(
         return time.perf_counter() - start
 
     def ours() -> list[float]:
-        return [seconds(QUALITIES["standard"]) for _ in range(6)]
+        return [seconds(quality_for("standard", len(shot.objects))) for _ in range(6)]
 
     seconds(QUALITIES["draft"])  # starts Blender and builds the shape
     results = []

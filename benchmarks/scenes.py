@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.render import REFERENCE_BOX, psnr, speed
 from benchmarks.result import Result
-from leaveout.blender.quality import QUALITIES, Layer, Quality
+from leaveout.blender.quality import Layer, Quality, quality_for
 from leaveout.blender.shot import Shot
 from leaveout.datagen.sources.blender.process import BlenderProcess
 from leaveout.datagen.sources.blender.scenes import Scenes
@@ -29,14 +29,22 @@ def run(scratch: Path) -> list[Result]:
     pairs = choose_pairs(world, True, 1000, np.random.default_rng(0))[:SCENES]
     with closing(BlenderProcess(320, 240, {})) as process:
         shots = [scenes.settle(pair, 0, 0, process)[0][0].shot for pair in pairs]
-        return [*speed(process, JOB, shots[0], PEER), _fidelity(process, shots)]
+        return [_speed(process, shots), _fidelity(process, shots)]
+
+
+def _speed(process: BlenderProcess, shots: list[Shot]) -> Result:
+    """The mean ratio over the scenes, since their objects differ in size."""
+    results = [speed(process, JOB, shot, PEER)[0] for shot in shots]
+    ratios = [each.value for each in results]
+    detail = f"{len(shots)} scenes, from {min(ratios):.1f} to {max(ratios):.1f}; first {results[0].detail}"
+    return replace(results[0], value=float(np.mean(ratios)), detail=detail)
 
 
 def _fidelity(process: BlenderProcess, shots: list[Shot]) -> Result:
     """The reference traces the whole scene too, so it has the shadows and reflections between the objects."""
     in_box = []
     for shot in shots:
-        image, mask = process.render(shot, QUALITIES["standard"])
+        image, mask = process.render(shot, quality_for("standard", len(shot.objects)))
         error = image - process.render(replace(shot, seed=shot.seed ^ 1), REFERENCE_BOX)[0].astype(float)
         for number, each in enumerate(shot.objects, 1):
             left, top, right, bottom = box_of(mask == number)

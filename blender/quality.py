@@ -7,7 +7,7 @@ With several objects, the upper layers have a window around each. Every window t
 the objects shade and reflect one another.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 CPU = "the CPU"  # the device's name where no GPU renders
 
@@ -43,3 +43,11 @@ QUALITIES: dict[str, Quality] = {
     "reference": (Layer(512, "HIGH"),),
 }
 MASK_ONLY: Quality = (Layer(1, None, margin=0.0),)  # the same mask as any other, with an image of no use
+
+
+def quality_for(name: str, objects: int) -> Quality:
+    """Several objects' shadows cover much of the frame, so `standard` spends less on each of their pixels."""
+    if name == "standard" and objects > 1:
+        frame, shadows, boxes = QUALITIES[name]
+        return frame, replace(shadows, denoiser="FAST", rows=105), boxes
+    return QUALITIES[name]

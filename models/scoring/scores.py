@@ -13,7 +13,7 @@ Scorer = Callable[[Sequence[str]], Scores]
 """Descriptions to the score function over them."""
 
 _NUMBERS_AT_ONCE = 2**20
-_FEWEST_ROWS = 14  # with fewer, a matrix product waits for memory
+_FEWEST_ROWS = 28  # with fewer, a matrix product waits for memory
 
 
 def pieces(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:

@@ -15,7 +15,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from leaveout.blender.quality import QUALITIES
+from leaveout.blender.quality import QUALITIES, quality_for
 from leaveout.blender.shot import Shot
 from leaveout.datagen.errors import LeaveoutError, check_range, require
 from leaveout.datagen.source import Count, Option, Plan, Rows, Unit
@@ -134,7 +134,7 @@ class Blender:
     def rows(self, unit: Unit, rng: np.random.Generator) -> Iterator[Rows | Count]:
         """Render the unit's shots, one row at a time."""
         images = self._single if self.objects == 1 else self._scenes
-        return images.rows(unit, self._process, QUALITIES[self.quality])
+        return images.rows(unit, self._process, quality_for(self.quality, self.objects))
 
     def close(self) -> None:
         """End the Blender process, if one runs."""

@@ -83,13 +83,22 @@ def _parquet_columns(path: Path) -> Iterator[_Named]:
             kind = field.type
             batches = (batch[0] for batch in file.iter_batches(2048, columns=[field.name]))
             if _is_number(kind):
-                yield field.name, _join([batch.to_numpy(zero_copy_only=False) for batch in batches])
+                numbers = file.read([field.name], use_threads=False)[0].to_numpy()
+                yield field.name, _in_single_precision(numbers)
             elif pa.types.is_nested(kind):
                 if _is_number(getattr(kind, "value_type", pa.null())):
                     yield field.name, _join(list(map(_list_rows, batches)))
             elif "binary" not in str(kind):
                 yield field.name, _join([np.fromiter(batch.to_pylist(), object) for batch in batches])
             advance(1)
+
+
+def _in_single_precision(numbers: np.ndarray) -> np.ndarray:
+    """Fractions as a vector holds them, in half the memory. Whole numbers stay, as they may be ids."""
+    if numbers.dtype != np.float64 or np.array_equal(numbers, numbers.round(), equal_nan=True):
+        return numbers
+    with np.errstate(over="ignore"):
+        return numbers.astype(np.float32)
 
 
 def _is_number(kind: pa.DataType) -> bool:
