@@ -70,6 +70,11 @@ def _usable(records: list[Record], pairs: dict[str, set[Pair]], listing: Listing
     for record in records:
         if "NA" in (record.attr, record.set):
             listing.counts['images skipped: their attribute or set is "NA"'] += 1
+        elif record.set in SETS and not pairs[record.set]:
+            raise LeaveoutError(
+                f"{record.set}_pairs.txt is empty, but the metadata puts {record.image} in {record.set}.\n"
+                "Copy the published list again."
+            )
         elif (record.attr, record.obj) not in listed:
             listing.counts["images skipped: their pair is in no list"] += 1
         elif record.set not in SETS:

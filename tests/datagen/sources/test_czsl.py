@@ -99,6 +99,21 @@ def test_lists_and_metadata_that_disagree_are_refused(tmp_path, added, extra, me
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("name", LISTS)
+def test_an_empty_list_is_refused_if_its_set_has_images(tmp_path, name):
+    root = benchmark(tmp_path / "in")
+    (root / f"compositional-split-natural/{name}_pairs.txt").write_text("")
+    with pytest.raises(datagen.LeaveoutError, match=f"{name}_pairs.txt is empty"):
+        datagen.generate(datagen.CZSL(root), tmp_path / "out")
+
+
+def test_a_benchmark_needs_no_validation_set(tmp_path):
+    dataset = datagen.generate(
+        datagen.CZSL(benchmark(tmp_path / "in", LISTS | {"val": []})), tmp_path / "out"
+    )
+    assert pairs_by_part(dataset)["test_novel"] == {"orange- orange"}
+
+
 def test_code_in_the_metadata_is_not_run(tmp_path):
     class MakesFolder:
         def __reduce__(self):
