@@ -32,9 +32,11 @@ def fit_linear(layer: nn.Linear, features: np.ndarray, labels: np.ndarray, penal
         scale = np.where(spread > 0, spread, 1) * np.sqrt(layer.in_features)
         scaled = np.subtract(features, centre, out=np.empty(features.shape, np.float32))
         scaled /= scale
+        # The same as C = 1 / penalty, in a form that every version takes: scikit-learn 1.10 deprecates C.
+        row_weights = np.full(len(labels), 1 / penalty)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             warnings.filterwarnings("ignore", "The number of unique classes")  # many words are rare
-            fitted = LogisticRegression(C=1 / penalty, max_iter=_MOST_ITERATIONS).fit(scaled, labels)
+            fitted = LogisticRegression(max_iter=_MOST_ITERATIONS).fit(scaled, labels, row_weights)
         slopes, offsets = fitted.coef_ / scale, fitted.intercept_
         if len(fitted.classes_) == 2:  # scikit-learn gives only the difference of the two logits
             slopes, offsets = np.concatenate([-slopes, slopes]) / 2, np.concatenate([-offsets, offsets]) / 2
