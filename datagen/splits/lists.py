@@ -63,6 +63,8 @@ def read_split_list(path: str | os.PathLike[str], name: str, encoding: str | Non
                 f'{path}, line {line}: "{cell}" is not a part.\nUse one of: {", ".join(ALL_PARTS)}.'
             )
         if (other := assigned.setdefault((group.strip(), only.strip().casefold()), part)) != part:
+            if not group:
+                raise LeaveoutError(f"{path}, line {line}: the id is empty.\nGive every line its id.")
             raise LeaveoutError(
                 f'{path}, line {line}: "{group}" is in {part} and in {other}.\nKeep one line.'
             )

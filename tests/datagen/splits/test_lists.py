@@ -32,6 +32,7 @@ def test_a_list_carries_a_split_to_another_copy_of_the_data(tmp_path):
         ("0,train\n9,test_novel", 'would leak: train has rows of the held-out "red cube"'),
         ("0,train\n0,val", 'line 3: "0" is in val and in train'),
         ("0,dev", 'line 2: "dev" is not a part'),
+        (",train\n,val", "line 3: the id is empty"),
         ("P01,train", "no id of the list"),
     ],
 )
