@@ -120,8 +120,8 @@ def write_video(root: Path, video_id: str, film: Film) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", format="mp4") as container:
         # x264's output depends on its number of threads.
-        stream = container.add_stream("libx264", _FPS, {"preset": "superfast", "crf": "24", "threads": "1"})
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        options = {"preset": "superfast", "crf": "24", "threads": "1"}
+        stream = container.add_stream("libx264", _FPS, options, width=WIDTH, height=HEIGHT, pix_fmt="yuv420p")
         for take in film:
             scene = take.scene()
             for frame in range(_FPS):
